@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+# FindHDF5 needs the C language.
+project(ensift VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ENSIFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ENSIFT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+ensift_module(core
+  PUBLIC Eigen3::Eigen fmt::fmt BLAS::BLAS
+  PRIVATE LAPACK::LAPACK hwy::hwy ensift_random123)
+target_compile_definitions(ensift_core PUBLIC EIGEN_USE_BLAS)
+set_source_files_properties(src/core/version.cpp
+  PROPERTIES COMPILE_DEFINITIONS ENSIFT_VERSION="${PROJECT_VERSION}")
+ensift_module(symbolic USES core)
+ensift_module(parallel USES core PUBLIC MPI::MPI_CXX PkgConfig::PETSc PRIVATE ${CMAKE_DL_LIBS})
+ensift_module(io USES parallel PRIVATE HDF5::HDF5 tomlplusplus::tomlplusplus ZLIB::ZLIB ensift_csv)
+ensift_module(kalman USES parallel)
+ensift_module(regression USES parallel PRIVATE hwy::hwy)
+ensift_module(models USES kalman symbolic io PRIVATE hwy::hwy)
+ensift_module(discovery USES regression symbolic io PRIVATE hwy::hwy)
+ensift_module(tasks USES discovery models)
+
+add_library(ensift INTERFACE)
+add_library(ensift::ensift ALIAS ensift)
+target_link_libraries(ensift INTERFACE ensift_tasks)
+
+file(GLOB driver_sources CONFIGURE_DEPENDS drivers/*.cpp)
+add_executable(ensift_program ${driver_sources})
+set_target_properties(ensift_program PROPERTIES OUTPUT_NAME ensift)
+target_link_libraries(ensift_program PRIVATE ensift ensift_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(ENSIFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,31 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS C CXX)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc>=3.18)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 found is serial; ensift needs one built with MPI (set HDF5_ROOT)")
+endif()
+
+find_package(BLAS REQUIRED)
+find_package(LAPACK REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(hwy REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+add_library(ensift_random123 INTERFACE IMPORTED)
+target_include_directories(ensift_random123 INTERFACE ${RANDOM123_INCLUDE_DIR})
+
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+add_library(ensift_csv INTERFACE IMPORTED)
+target_include_directories(ensift_csv INTERFACE ${CSV_INCLUDE_DIR})
+target_link_libraries(ensift_csv INTERFACE ${CSV_LIBRARY})

@@ -1,0 +1,29 @@
+add_library(ensift_warnings INTERFACE)
+target_compile_options(ensift_warnings INTERFACE -Wall -Wextra -Wpedantic $<$<BOOL:${ENSIFT_WERROR}>:-Werror>)
+
+# ensift_module(NAME [USES module...] [PUBLIC library...] [PRIVATE library...])
+# Builds src/NAME as ensift_NAME. Its include path holds only its own public headers and those of the
+# modules that it USES, so an include that goes against the layering does not compile.
+function(ensift_module name)
+  cmake_parse_arguments(module "" "" "USES;PUBLIC;PRIVATE" ${ARGN})
+  set(view ${PROJECT_BINARY_DIR}/headers/${name})
+  file(MAKE_DIRECTORY ${view}/ensift)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/ensift/${name} ${view}/ensift/${name} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  list(TRANSFORM module_USES PREPEND ensift_)
+  if(NOT sources)
+    add_library(ensift_${name} INTERFACE)
+    target_include_directories(ensift_${name} INTERFACE $<BUILD_INTERFACE:${view}>)
+    target_link_libraries(ensift_${name} INTERFACE ${module_USES} ${module_PUBLIC})
+    return()
+  endif()
+  add_library(ensift_${name} STATIC ${sources})
+  target_compile_features(ensift_${name} PUBLIC cxx_std_20)
+  target_include_directories(ensift_${name}
+    PUBLIC $<BUILD_INTERFACE:${view}>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src/${name})
+  target_link_libraries(ensift_${name}
+    PUBLIC ${module_USES} ${module_PUBLIC}
+    PRIVATE ${module_PRIVATE} $<BUILD_INTERFACE:ensift_warnings>)
+endfunction()

@@ -1,0 +1,114 @@
+#include "arguments.hpp"
+
+#include <ensift/core/version.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace ensift::drivers {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> files;
+  std::string output;
+  std::uint64_t seed = 0;
+  bool json = false;
+  std::vector<std::string> assignments;
+  std::map<std::string, std::string> shortcuts;
+};
+
+void declare(CLI::App& program, const Command& command, Arguments& arguments) {
+  CLI::App& app = *program.add_subcommand(command.name, command.summary);
+  app.footer("Example:\n  " + command.example);
+  app.add_option("files", arguments.files, command.files)->required();
+  for (const Shortcut& shortcut : command.shortcuts) {
+    app.add_option_function<std::string>(
+        shortcut.flag, [&](const std::string& value) { arguments.shortcuts[shortcut.key] = value; },
+        shortcut.help);
+  }
+  app.add_option("-o,--output", arguments.output,
+                 "The result file; by default the first free NAME.result.h5");
+  app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
+  app.add_option("--seed", arguments.seed, "Seed of all random draws (default 0)")
+      ->check(CLI::NonNegativeNumber.description(""));
+  app.add_option("--set", arguments.assignments, "Override a deck key: table.key=VALUE")
+      ->allow_extra_args(false);
+}
+
+tasks::Job make_job(const parallel::Communicator& comm, const Command& command, const Arguments& arguments) {
+  tasks::Job job{.comm = comm, .deck = {}, .files = {}, .output = {}, .seed = arguments.seed};
+  if (!arguments.output.empty()) job.output = arguments.output;
+  for (const std::string& name : arguments.files) {
+    if (!CLI::detail::to_lower(name).ends_with(".toml")) {
+      job.files.emplace_back(name);
+    } else if (job.deck.file().empty()) {
+      job.deck = io::Deck::read(comm, name);
+    } else {
+      throw InputError("{} is a second deck; give only one", name);
+    }
+  }
+  for (const Shortcut& shortcut : command.shortcuts) {
+    const auto given = arguments.shortcuts.find(shortcut.key);
+    if (given == arguments.shortcuts.end()) continue;
+    switch (shortcut.value) {
+      case Shortcut::Value::toml:
+        job.deck.set(shortcut.key + "=" + given->second);
+        break;
+      case Shortcut::Value::text:
+        job.deck.set_text(shortcut.key, given->second);
+        break;
+      case Shortcut::Value::texts:
+        job.deck.set_texts(shortcut.key, CLI::detail::split(given->second, ','));
+        break;
+    }
+  }
+  for (const std::string& assignment : arguments.assignments) job.deck.set(assignment);
+  return job;
+}
+
+}  // namespace
+
+std::vector<std::string> take_petsc_options(std::vector<std::string>& words) {
+  // All of PETSc's options that matter here have an underscore, which keeps a mistyped `-json` an error.
+  const auto first = std::ranges::find_if(words, [](const std::string& word) {
+    return word.starts_with('-') && !word.starts_with("--") && !word.starts_with("-o") &&
+           word.find('_') != std::string::npos;
+  });
+  std::vector<std::string> options(first, words.end());
+  words.erase(first, words.end());
+  return options;
+}
+
+std::optional<Invocation> parse_arguments(const parallel::Communicator& comm,
+                                          std::vector<std::string> words) {
+  CLI::App program("Learns models from data without gradients. Runs alone, or under mpirun or srun.",
+                   "ensift");
+  program.set_version_flag("--version", "ensift " + std::string(version()));
+  program.require_subcommand(1);
+  Arguments arguments;
+  const std::vector<Command> all = commands();
+  std::vector<std::string> names;
+  for (const Command& command : all) {
+    declare(program, command, arguments);
+    names.push_back(command.name);
+  }
+  if (!words.empty() && !words[0].starts_with('-') && std::ranges::count(names, words[0]) == 0) {
+    throw InputError("unknown command '{}'; did you mean '{}'?", words[0], nearest_name(words[0], names));
+  }
+  try {
+    std::ranges::reverse(words);  // CLI11 takes its words from the back
+    program.parse(words);
+  } catch (const CLI::Success& request) {
+    if (comm.is_root()) program.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}; see --help", error.what());
+  }
+  const Command& command =
+      *std::ranges::find(all, program.get_subcommands().front()->get_name(), &Command::name);
+  return Invocation{command, make_job(comm, command, arguments), arguments.json};
+}
+
+}  // namespace ensift::drivers

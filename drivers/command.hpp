@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ensift/tasks/job.hpp>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <string>
+#include <vector>
+
+namespace ensift::drivers {
+
+/// A flag that is short for a deck key.
+struct Shortcut {
+  enum class Value {
+    toml,   ///< a number, or anything else that `--set` takes
+    text,   ///< a string, whatever it looks like
+    texts,  ///< strings between commas
+  };
+
+  std::string flag;
+  std::string key;
+  Value value;
+  std::string help;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  /// What the file arguments are. One that ends in .toml is the deck; the rest go to `Job::files`.
+  std::string files;
+  std::string example;
+  std::vector<Shortcut> shortcuts;
+  /// Collective. Runs the task, and gives its findings twice: as text to read, and as members of `json`.
+  tasks::Outcome (*run)(const tasks::Job& job, std::string& text, nlohmann::ordered_json& json);
+};
+
+/// Every subcommand, in the order that `--help` lists them.
+std::vector<Command> commands();
+
+}  // namespace ensift::drivers

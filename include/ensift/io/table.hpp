@@ -1,0 +1,67 @@
+#pragma once
+
+#include <ensift/core/errors.hpp>
+#include <ensift/core/index.hpp>
+#include <ensift/io/deck.hpp>
+#include <ensift/parallel/communicator.hpp>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ensift::io {
+
+struct Column {
+  enum class Kind { number, date, text };
+
+  /// As the header spells it, without quotes or outer spaces.
+  std::string name;
+  Kind kind = Kind::number;
+  /// One for each row, NaN where the cell is missing. A date is in days since 1970; text is a position
+  /// in `categories`.
+  std::vector<double> values;
+  /// The distinct cells of a text column, sorted.
+  std::vector<std::string> categories;
+};
+
+struct TableOptions {
+  /// Cells that mean "no value", besides the empty one, NA and NaN in their usual spellings.
+  std::vector<std::string> missing;
+  /// Whether the first row names the columns; judged from the file if left out. Without a header the
+  /// columns are `column1`, `column2`, ...
+  std::optional<bool> header;
+  /// Columns to be read as text even if every cell is a number: labels, record names.
+  std::vector<std::string> text_columns;
+
+  /// Reads the keys that `deck_keys` lists, all in the table `data`.
+  static TableOptions from(const Deck& deck);
+  static std::vector<std::string> deck_keys();
+};
+
+/// Named columns of equal length.
+struct Table {
+  std::filesystem::path file;
+  std::vector<Column> columns;
+  /// The file's line for each row; empty for HDF5.
+  Indices lines;
+
+  [[nodiscard]] Index rows() const;
+  /// Null if there is no such column.
+  [[nodiscard]] const Column* find(std::string_view name) const;
+  /// Refuses an unknown name, and gives the nearest one.
+  [[nodiscard]] const Column& column(std::string_view name) const;
+  /// The values of a column of numbers or dates. A text column is refused in one message that gives the
+  /// cells that are not numbers, with their lines.
+  [[nodiscard]] const std::vector<double>& numbers(std::string_view name) const;
+  /// "FILE:LINE", or "FILE, row N" for HDF5.
+  [[nodiscard]] std::string place(Index row) const;
+};
+
+/// Collective; every rank gets the whole table. The file is delimited text, or HDF5 whose columns are the
+/// 1-D datasets at its root.
+Table read_table(const parallel::Communicator& comm, const std::filesystem::path& file,
+                 const TableOptions& options = {});
+
+}  // namespace ensift::io
