@@ -1,0 +1,13 @@
+#pragma once
+
+#include <ensift/core/random.hpp>
+
+#include <span>
+
+namespace ensift {
+
+/// Standard normal draws in bulk, in single precision, from the processor's vector unit. Entry i depends on
+/// the stream and i alone, whatever the length of `values`; it is not `stream.normal(i)`.
+void fill_normal(const RandomStream& stream, std::span<float> values);
+
+}  // namespace ensift

@@ -1,0 +1,99 @@
+#include <ensift/kalman/ensemble.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ensift::kalman {
+namespace {
+
+/// Calls `work(first, count)` on blocks of rows that stay in cache at `width` columns, but are tall enough
+/// for BLAS.
+template <class Work>
+void in_row_blocks(Index rows, Index width, const Work& work) {
+  const Index height = std::max<Index>(192, (Index{1} << 15U) / std::max<Index>(width, 1));
+  for (Index first = 0; first < rows; first += height) work(first, std::min(height, rows - first));
+}
+
+}  // namespace
+
+Vector mean(const Ensemble& ensemble) {
+  Vector total = Vector::Zero(ensemble.local().rows());
+  for (const auto& member : ensemble.local().colwise()) total += member;
+  ensemble.comm().sum_in_place(total);
+  return total / static_cast<double>(ensemble.blocks());
+}
+
+Matrix deviations(const Ensemble& ensemble) { return ensemble.local().colwise() - mean(ensemble); }
+
+Matrix gather_columns(const parallel::Communicator& comm, const MatrixView& local) {
+  const std::vector<double> all = comm.concatenate(Matrix(local));
+  return Eigen::Map<const Matrix>(all.data(), local.rows(), comm.sum(local.cols()));
+}
+
+Matrix inner_products(const parallel::Communicator& comm, const MatrixView& local_a,
+                      const MatrixView& local_b) {
+  const Index members = comm.sum(local_a.cols());
+  Matrix product = Matrix::Zero(members, local_b.cols());
+  in_row_blocks(local_a.rows(), members, [&](Index first, Index count) {
+    const std::vector<double> all = comm.concatenate(Matrix(local_a.middleRows(first, count)));
+    product.noalias() +=
+        Eigen::Map<const Matrix>(all.data(), count, members).transpose() * local_b.middleRows(first, count);
+  });
+  return product;
+}
+
+Matrix outer_products(const parallel::Communicator& comm, const MatrixView& local_a,
+                      const MatrixView& local_b) {
+  Matrix product = local_a * local_b.transpose();
+  comm.sum_in_place(product);
+  return product;
+}
+
+Matrix outer_products(const parallel::Communicator& comm, const MatrixView& local_a) {
+  Matrix product = Matrix::Zero(local_a.rows(), local_a.rows());
+  if (local_a.size() > 0) product.selfadjointView<Eigen::Upper>().rankUpdate(local_a);
+  comm.sum_in_place(product);
+  product.triangularView<Eigen::StrictlyLower>() = product.transpose();
+  return product;
+}
+
+void add_combinations(Ensemble& members, const MatrixView& local_t) {
+  const Vector centre = mean(members);
+  auto local = members.local();
+  in_row_blocks(local.rows(), members.blocks(), [&](Index first, Index count) {
+    const Matrix own = local.middleRows(first, count).colwise() - centre.segment(first, count);
+    const std::vector<double> all = members.comm().concatenate(own);
+    local.middleRows(first, count).noalias() +=
+        Eigen::Map<const Matrix>(all.data(), count, members.blocks()) * local_t;
+  });
+}
+
+Coupling::Coupling(const parallel::Communicator& comm, Matrix local_a, Matrix local_b)
+    // The factors cost two products of width p where T costs one of width J.
+    : comm_(comm), factored_(2 * local_a.rows() < comm.sum(local_a.cols())) {
+  if (factored_) {
+    a_ = std::move(local_a);
+    b_ = std::move(local_b);
+  } else {
+    b_ = inner_products(comm, local_a, local_b);
+  }
+}
+
+double Coupling::frobenius_norm() const {
+  if (!factored_) return std::sqrt(comm_.sum(b_.squaredNorm()));
+  // |A'B|^2 = trace(AA' BB')
+  const Matrix aa = outer_products(comm_, a_);
+  return std::sqrt(std::max(aa.cwiseProduct(outer_products(comm_, b_)).sum(), 0.0));
+}
+
+void Coupling::apply(double scale, Ensemble& members) const {
+  if (!factored_) return add_combinations(members, scale * b_);
+  const Vector centre = mean(members);
+  auto local = members.local();
+  in_row_blocks(local.rows(), members.blocks(), [&](Index first, Index count) {
+    const Matrix own = local.middleRows(first, count).colwise() - centre.segment(first, count);
+    local.middleRows(first, count).noalias() += scale * outer_products(comm_, own, a_) * b_;
+  });
+}
+
+}  // namespace ensift::kalman

@@ -1,0 +1,78 @@
+// Ensemble Kalman inversion in gradient form, with momentum, noise and refresh: Kovachki and Stuart,
+// "Derivative-free methods for machine learning tasks: the ensemble Kalman filter" (2018).
+#include "registry.hpp"
+
+namespace ensift::kalman {
+namespace {
+
+/// The state's "members" are v, where the model is evaluated; with momentum, "previous" are u.
+class Eki : public Method {
+ public:
+  Eki(Problem problem, const Settings& settings) : problem_(std::move(problem)), settings_(settings) {}
+
+  void start(State& state) override {
+    const RandomStream stream = problem_.stream(Draw::first_ensemble, 0);
+    const auto first = [&] {
+      return problem_.prior.draw(problem_.comm, stream, settings_.members, settings_.spread);
+    };
+    state.ensembles.emplace("members", first());
+    if (settings_.momentum.cap > 0) state.ensembles.emplace("previous", first());
+    state.estimate = mean(state.members());
+  }
+
+  StepReport step(State& state) override {
+    const Index samples = problem_.model.next_batch(state.samples_seen, settings_.batch);
+    if (samples == 0) return {.stop = StopReason::end_of_data};
+    Ensemble& members = state.members();
+    const auto count = static_cast<double>(members.blocks());
+    const Ensemble outputs = problem_.model.evaluate(members);
+    state.samples_seen += samples;
+    state.evaluations += samples * members.blocks();
+
+    // D_jk = <G(v_k) - mean G, grad Psi(G(v_j), y)> / J
+    Matrix gradients = outputs.local();
+    for (auto column : gradients.colwise()) column = problem_.misfit.gradient(column) / count;
+    const Coupling coupling(problem_.comm, deviations(outputs), std::move(gradients));
+
+    // u = v - h_n D v. The rows of D sum to zero, so it is applied to v - mean v and loses no digits.
+    const double step_size = settings_.step(coupling.frobenius_norm());
+    coupling.apply(-step_size, members);
+    state.estimate = mean(members);
+
+    if (settings_.momentum.cap > 0) extrapolate(state);
+
+    const RandomStream stream = problem_.stream(Draw::noise, state.step);
+    if (settings_.refresh > 0) {
+      // v_j = mean v + a draw from the prior
+      const Vector centre = mean(members);
+      members.local().colwise() = centre;
+      problem_.prior.add_draws(stream, settings_.refresh, members);
+    } else if (settings_.noise.scale > 0) {
+      problem_.prior.add_draws(stream, settings_.noise(step_size), members);
+    }
+    return {.loss = problem_.misfit.value(mean(outputs))};
+  }
+
+ private:
+  /// v = u + n / (n + 3) (u - previous u)
+  void extrapolate(State& state) const {
+    const double weight = settings_.momentum(state.step);
+    auto members = state.members().local();
+    auto previous = state.ensembles.at("previous").local();
+    for (Index i = 0; i < members.size(); ++i) {
+      const double stepped = members(i);
+      members(i) += weight * (stepped - std::exchange(previous(i), stepped));
+    }
+  }
+
+  Problem problem_;
+  Settings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_eki(const Problem& problem, const Settings& settings) {
+  return std::make_unique<Eki>(problem, settings);
+}
+
+}  // namespace ensift::kalman

@@ -1,0 +1,27 @@
+#include <ensift/kalman/prior.hpp>
+
+#include <ensift/core/normals.hpp>
+
+namespace ensift::kalman {
+
+Ensemble Prior::draw(const parallel::Communicator& comm, const RandomStream& stream, Index count,
+                     double scale) const {
+  const Vector centre = mean();
+  Ensemble members(comm, count, centre.size());
+  members.local().colwise() = centre;
+  add_draws(stream, scale, members);
+  return members;
+}
+
+void DiagonalPrior::add_draws(RandomStream stream, double scale, Ensemble& members) const {
+  const Vector width = scale * deviation_;
+  Eigen::VectorXf normals(width.size());
+  auto local = members.local();
+  for (Index j = 0; j < local.cols(); ++j) {
+    stream.member = static_cast<std::uint32_t>(members.owned().begin + j);
+    fill_normal(stream, {normals.data(), normals.data() + normals.size()});
+    for (Index i = 0; i < width.size(); ++i) local(i, j) += width[i] * normals[i];
+  }
+}
+
+}  // namespace ensift::kalman

@@ -1,0 +1,52 @@
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <ensift/core/normals.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace ensift {
+namespace {
+
+std::vector<float> draws(const RandomStream& stream, std::size_t count) {
+  std::vector<float> values(count);
+  fill_normal(stream, values);
+  return values;
+}
+
+TEST(Normals, FollowTheNormalDistribution) {
+  std::vector<float> values = draws({.seed = 1}, 100'000);
+  const auto count = static_cast<double>(values.size());
+  for (const std::size_t lag : {1, 32, 64, 128}) {
+    double product = 0;
+    for (std::size_t i = lag; i < values.size(); ++i) product += values[i] * values[i - lag];
+    EXPECT_LT(std::abs(product) / std::sqrt(count), 4) << "lag " << lag;
+  }
+  std::ranges::sort(values);
+  double distance = 0;  // Kolmogorov's
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double expected = std::erfc(-values[i] / std::sqrt(2.0)) / 2;
+    distance = std::max(distance, std::abs(expected - static_cast<double>(i) / count));
+  }
+  EXPECT_LT(distance * std::sqrt(count), 1.95);
+}
+
+TEST(Normals, DependOnTheStreamAndIndexAlone) {
+  const RandomStream stream{.seed = 1, .purpose = 2, .step = 3, .member = 4};
+  const std::vector<float> expected = draws(stream, 300);
+  for (const RandomStream other :
+       {RandomStream{1ULL << 32U | 1U, 2, 3, 4}, {1, 0, 3, 4}, {1, 2, 0, 4}, {1, 2, 3, 0}}) {
+    EXPECT_NE(draws(other, 1)[0], expected[0]);
+  }
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    const std::vector<float> values = draws(stream, 131);
+    for (std::size_t i = 0; i < values.size(); ++i) EXPECT_NEAR(values[i], expected[i], 1e-5);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+}  // namespace ensift
