@@ -20,12 +20,13 @@ BlockVector::BlockVector(const Communicator& comm, Index blocks, Index block_siz
                               static_cast<PetscInt>(blocks * block_size), local_.data(), vec_.out()));
 }
 
-Eigen::Map<Matrix> BlockVector::local() {
-  // Taking and restoring the array makes PETSc forget the norms that it has cached.
+Vec BlockVector::vec() const {
+  // PETSc cannot see writes through local(). Taking and restoring the array drops its cached norms, and on
+  // every rank: one that kept them would skip a reduction that the others wait in.
   PetscScalar* entries = nullptr;
-  check(VecGetArray(vec(), &entries));
-  check(VecRestoreArray(vec(), &entries));
-  return {local_.data(), local_.rows(), local_.cols()};
+  check(VecGetArray(vec_.get(), &entries));
+  check(VecRestoreArray(vec_.get(), &entries));
+  return vec_.get();
 }
 
 Vector BlockVector::gathered() const {

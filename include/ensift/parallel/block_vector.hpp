@@ -18,10 +18,10 @@ class BlockVector {
   [[nodiscard]] const Communicator& comm() const { return comm_; }
   [[nodiscard]] Index blocks() const { return blocks_; }
   [[nodiscard]] Range owned() const { return comm_.share(blocks_); }
-  [[nodiscard]] Vec vec() const { return vec_.get(); }
+  [[nodiscard]] Vec vec() const;
 
   /// This rank's blocks, one a column. It is the Vec's own storage.
-  Eigen::Map<Matrix> local();
+  Eigen::Map<Matrix> local() { return {local_.data(), local_.rows(), local_.cols()}; }
   [[nodiscard]] const Matrix& local() const { return local_; }
 
   /// Collective. All the entries, on every rank: for vectors that are small.
