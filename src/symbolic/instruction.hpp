@@ -1,0 +1,34 @@
+#pragma once
+
+#include <ensift/core/index.hpp>
+
+#include <span>
+
+namespace ensift::symbolic {
+
+/// One operation on whole columns. `result`, `a` and `b` are positions in a table of columns.
+struct Instruction {
+  enum class Operation {
+    fill,        ///< number
+    scale,       ///< number * a
+    shift,       ///< number + a
+    add_scaled,  ///< a + number * b
+    multiply,    ///< a * b
+    divide,      ///< a / b
+    unary,       ///< unary(a)
+    binary,      ///< binary(a, b)
+  };
+
+  Operation operation;
+  int result = 0;
+  int a = 0;
+  int b = 0;
+  double number = 0;
+  double (*unary)(double) = nullptr;
+  double (*binary)(double, double) = nullptr;
+};
+
+/// Carries out `code` on the first `rows` entries of `columns`.
+void execute(std::span<const Instruction> code, double* const* columns, Index rows);
+
+}  // namespace ensift::symbolic
