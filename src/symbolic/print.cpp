@@ -51,7 +51,7 @@ class Printer {
     for (const Expression& factor : factors_of(term)) {
       const auto [base, exponent] = split_power(factor);
       if (exponent.is(Kind::number) && exponent.value() < 0) {
-        below += "/" + power(base, -exponent);
+        below += fmt::format("/{}", power(base, -exponent));
       } else if (!factor.is(Kind::number)) {
         above.push_back(power(base, exponent));
       }
@@ -60,14 +60,14 @@ class Printer {
   }
 
   [[nodiscard]] std::string power(const Expression& base, const Expression& exponent) const {
-    if (exponent == 0.5) return "sqrt(" + sum(base) + ")";
+    if (exponent == 0.5) return fmt::format("sqrt({})", sum(base));
     return exponent == 1 ? atom(base) : atom(base) + "^" + atom(exponent);
   }
 
   [[nodiscard]] std::string atom(const Expression& expression) const {
     if (expression.is(Kind::symbol)) return quoted_name(expression.name());
     if (expression.is(Kind::number) && expression.value() >= 0) return number(expression.value());
-    if (!expression.is(Kind::call)) return "(" + sum(expression) + ")";
+    if (!expression.is(Kind::call)) return fmt::format("({})", sum(expression));
     std::vector<std::string> arguments;
     for (const Expression& argument : expression.operands()) arguments.push_back(sum(argument));
     return fmt::format("{}({})", expression.name(), fmt::join(arguments, ", "));
