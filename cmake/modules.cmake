@@ -1,5 +1,7 @@
 add_library(ensift_warnings INTERFACE)
 target_compile_options(ensift_warnings INTERFACE -Wall -Wextra -Wpedantic $<$<BOOL:${ENSIFT_WERROR}>:-Werror>)
+# GCC 12 reports an overlap in "text" + std::string where there is none (its bug 105329).
+target_compile_options(ensift_warnings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
 # ensift_module(NAME [USES module...] [PUBLIC library...] [PRIVATE library...])
 # Builds src/NAME as ensift_NAME. Its include path holds only its own public headers and those of the

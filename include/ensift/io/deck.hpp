@@ -59,6 +59,8 @@ class Deck {
   [[nodiscard]] T within(std::string_view key, T fallback, T low, T high) const;
   /// One of `choices`; the first if the key is absent.
   [[nodiscard]] std::string choice(std::string_view key, const std::vector<std::string>& choices) const;
+  /// A list of strings in which a number stands for its spelling; empty if the key is absent.
+  [[nodiscard]] std::vector<std::string> words(std::string_view key) const;
 
   /// The names directly under a table, in the file's order.
   [[nodiscard]] std::vector<std::string> names(std::string_view table) const;

@@ -29,7 +29,12 @@ class Hdf5Reader {
   [[nodiscard]] bool has(std::string_view name) const;
   /// The datasets directly in `group` that hold numbers, by name.
   [[nodiscard]] std::vector<std::string> datasets(std::string_view group = "/") const;
+  /// Those that hold strings.
+  [[nodiscard]] std::vector<std::string> text_datasets(std::string_view group = "/") const;
+  /// As stored. MATLAB stores an array's axes in reverse, and a vector as [1, n] or [n, 1].
   [[nodiscard]] Indices shape(std::string_view dataset) const;
+  /// Whether MATLAB wrote the dataset.
+  [[nodiscard]] bool from_matlab(std::string_view dataset) const;
 
   /// All of a dataset, row-major, converted to T (double, float or Index). Floating-point values are
   /// unpacked by `scale_factor` and `add_offset`, and `_FillValue` and `missing_value` become NaN.

@@ -27,6 +27,13 @@ class ResultPlace {
 
  private:
   friend class ResultWriter;
+  /// Creates an empty file beside the result's place, under a name that nobody else has.
+  [[nodiscard]] std::filesystem::path create_draft() const;
+  /// Syncs the finished draft, moves it to the result's name and returns that.
+  [[nodiscard]] std::filesystem::path publish(const std::filesystem::path& draft) const;
+  /// The name that messages give before the result has one.
+  [[nodiscard]] std::filesystem::path first_choice() const;
+
   std::optional<std::filesystem::path> requested_;
   std::string stem_;
 };

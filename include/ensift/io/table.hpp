@@ -28,12 +28,24 @@ struct Column {
 
 struct TableOptions {
   /// Cells that mean "no value", besides the empty one, NA and NaN in their usual spellings.
-  std::vector<std::string> missing;
+  std::vector<std::string> missing{};
   /// Whether the first row names the columns; judged from the file if left out. Without a header the
   /// columns are `column1`, `column2`, ...
-  std::optional<bool> header;
+  std::optional<bool> header{};
   /// Columns to be read as text even if every cell is a number: labels, record names.
-  std::vector<std::string> text_columns;
+  std::vector<std::string> text_columns{};
+  /// The delimiter (a space stands for any run of blanks) and decimal mark; judged from the file if left out.
+  std::optional<char> delimiter{};
+  std::optional<char> decimal{};
+  /// Whether 01/02/2024 is in January; judged from the column's other dates if left out.
+  std::optional<bool> month_first{};
+  /// As iconv names it. If empty, UTF-8, or UTF-16 where a byte-order mark says so.
+  std::string encoding{};
+
+  /// HDF5: the datasets to read, by path; all those at the root if empty.
+  std::vector<std::string> datasets{};
+  /// HDF5: whether rows run along a dataset's last axis rather than its first; judged if left out.
+  std::optional<bool> rows_last{};
 
   /// Reads the keys that `deck_keys` lists, all in the table `data`.
   static TableOptions from(const Deck& deck);
@@ -60,7 +72,8 @@ struct Table {
 };
 
 /// Collective; every rank gets the whole table. The file is delimited text, or HDF5 whose columns are the
-/// 1-D datasets at its root.
+/// datasets at its root: NAME for a vector, and NAME1, NAME2, ... for one with more axes. A few stray words
+/// in a column of numbers are refused, so that a typing error never makes it a column of text.
 Table read_table(const parallel::Communicator& comm, const std::filesystem::path& file,
                  const TableOptions& options = {});
 

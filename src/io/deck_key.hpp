@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ensift::io {
+
+/// The names along a dotted key, without their quotes.
+using KeyPath = std::vector<std::string>;
+
+KeyPath split_key(std::string_view key);
+std::string join_key(const KeyPath& path);
+
+/// `name` as one part of a key: in quotes unless it is a bare TOML key.
+std::string key_part(std::string_view name);
+
+/// The position of the first `mark` outside quotes, or npos.
+std::size_t find_unquoted(std::string_view text, char mark);
+
+}  // namespace ensift::io

@@ -1,0 +1,94 @@
+#include "records.hpp"
+
+#include "cell.hpp"
+
+#include <algorithm>
+
+namespace ensift::io {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+}  // namespace
+
+bool starts_as_comment(std::string_view line) {
+  line = trimmed(line);
+  return line.starts_with('#') || line.starts_with('%') || line.starts_with("//");
+}
+
+RecordReader::RecordReader(std::string_view text, Dialect dialect, Index first_line)
+    : rest_(text), dialect_(dialect), next_line_(first_line) {
+  csv_init(&parser_, CSV_EMPTY_IS_NULL);
+  csv_set_delim(&parser_, dialect.delimiter);
+  // libcsv would otherwise skip a tab that is the delimiter, as the space before a cell.
+  if (dialect.delimiter == '\t')
+    csv_set_space_func(&parser_, [](unsigned char c) { return c == ' ' ? 1 : 0; });
+  if (dialect.delimiter == Dialect::none) csv_set_delim(&parser_, '\0');
+}
+
+RecordReader::~RecordReader() { csv_free(&parser_); }
+
+std::string_view RecordReader::take_line() {
+  const std::string_view line = rest_.substr(0, rest_.find(dialect_.line_end));
+  rest_.remove_prefix(std::min(rest_.size(), line.size() + 1));
+  ++next_line_;
+  return line;
+}
+
+bool RecordReader::next() {
+  if (rest_.empty()) return false;
+  line_ = next_line_;
+  raw_ = take_line();
+  cells_.clear();
+  if (raw_.find('"') == npos) {
+    split_plain(raw_);
+  } else {
+    split_quoted(raw_);
+  }
+  return true;
+}
+
+/// Without quotes there is no grammar to follow, and this is several times as fast as libcsv.
+void RecordReader::split_plain(std::string_view line) {
+  if (dialect_.delimiter == Dialect::blanks) {
+    for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(cells_.back().size()))) {
+      cells_.emplace_back(line.begin(), std::find_if(line.begin(), line.end(), is_blank));
+    }
+    return;
+  }
+  for (std::size_t end = 0; end != npos; line.remove_prefix(end + 1)) {
+    end = line.find(dialect_.delimiter);
+    cells_.push_back(trimmed(line.substr(0, end)));
+  }
+}
+
+void RecordReader::split_quoted(std::string_view line) {
+  const auto on_cell = [](void* text, std::size_t size, void* self) {
+    auto& reader = *static_cast<RecordReader*>(self);
+    if (text != nullptr) {
+      reader.unquoted_.emplace_back(static_cast<const char*>(text), size);
+    } else if (reader.dialect_.delimiter != Dialect::blanks) {
+      reader.unquoted_.emplace_back();
+    }
+  };
+  const auto on_record = [](int /*terminator*/, void* self) {
+    static_cast<RecordReader*>(self)->unclosed_ = false;
+  };
+  unquoted_.clear();
+  unclosed_ = true;
+  while (true) {
+    std::string piece(line.substr(0, line.find_last_not_of('\r') + 1));
+    if (dialect_.delimiter == Dialect::blanks) std::ranges::replace(piece, '\t', ' ');
+    piece += '\n';
+    csv_parse(&parser_, piece.data(), piece.size(), on_cell, on_record, this);
+    if (!unclosed_ || rest_.empty() || starts_as_comment(raw_)) break;
+    line = take_line();
+    raw_ = {raw_.begin(), line.end()};
+  }
+  csv_fini(&parser_, on_cell, nullptr, this);
+  for (const std::string& cell : unquoted_) cells_.push_back(trimmed(cell));
+}
+
+}  // namespace ensift::io

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <ensift/io/table.hpp>
+
+#include <unordered_map>
+
+namespace ensift::io {
+
+/// Collective. Each rank parses a part of the file.
+Table read_text_table(const parallel::Communicator& comm, const std::filesystem::path& file,
+                      const TableOptions& options);
+
+Table read_hdf5_table(const std::filesystem::path& file, const TableOptions& options);
+
+/// Numbers the distinct cells of a text column as they come.
+class Categories {
+ public:
+  double code(std::string_view cell);
+  /// Collective. Sorts all ranks' cells into `column.categories`, and makes its values positions there.
+  void finish(const parallel::Communicator& comm, Column& column) const;
+
+ private:
+  std::unordered_map<std::string, Index> codes_;
+};
+
+/// Names the cells of a text column that are not what the others are, with their places.
+InputError stray_cells_error(const Table& table, const Column& column);
+
+}  // namespace ensift::io
