@@ -6,10 +6,8 @@ target_include_directories(ensift_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(ensift_test_main PUBLIC -O0)
 target_link_libraries(ensift_test_main PUBLIC ensift_parallel ensift_warnings GTest::gtest)
 
-set(test_environment
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_hwloc_base_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)
+# Open MPI's settings for quick runs on one small machine, also as root.
+file(STRINGS mpi.env test_environment)
 
 # Each module's tests form one program, which runs on 1, 2 and 3 ranks.
 foreach(module core symbolic parallel io kalman regression models discovery tasks)
@@ -26,4 +24,26 @@ foreach(module core symbolic parallel io kalman regression models discovery task
     set_tests_properties(${module}.ranks${ranks}
       PROPERTIES ENVIRONMENT "${test_environment}" PROCESSORS ${ranks} TIMEOUT 600)
   endforeach()
+endforeach()
+
+# Each file in cli/ runs the program itself, from pytest.
+function(has_test_packages result python)
+  execute_process(COMMAND ${python} -c "import pytest, numpy, scipy, sympy, h5py"
+    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(ENSIFT_PYTHON python3 HINTS /usr/bin VALIDATOR has_test_packages)
+if(NOT ENSIFT_PYTHON)
+  message(WARNING "No python3 has pytest, numpy, scipy, sympy and h5py: the tests in tests/cli will fail")
+endif()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file ${cli_tests})
+  cmake_path(GET file STEM name)
+  string(REGEX REPLACE "^test_" "cli." name ${name})
+  add_test(NAME ${name} COMMAND ${ENSIFT_PYTHON} -B -m pytest -q ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+    "ENSIFT_PROGRAM=$<TARGET_FILE:ensift_program>;ENSIFT_MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
