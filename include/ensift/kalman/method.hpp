@@ -33,6 +33,8 @@ struct Settings {
   Index members = 256;
   /// Samples in a step, for a model that has samples.
   Index batch = 128;
+  /// Samples that are screened in a step, to pick the batch from.
+  Index pool = 128;
   /// The first ensemble's width, as a multiple of the prior's.
   double spread = 1;
   AdaptiveStep step{};
@@ -43,7 +45,7 @@ struct Settings {
 };
 
 struct StepReport {
-  /// The misfit that the step started from. Nothing if no step could be taken.
+  /// The misfit that the step started from, for each sample. Nothing if no step could be taken.
   std::optional<double> loss{};
   /// Set by a method that has finished by itself.
   std::optional<StopReason> stop{};

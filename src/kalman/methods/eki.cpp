@@ -50,7 +50,7 @@ class Eki : public Method {
     } else if (settings_.noise.scale > 0) {
       problem_.prior.add_draws(stream, settings_.noise(step_size), members);
     }
-    return {.loss = problem_.misfit.value(mean(outputs))};
+    return {.loss = problem_.misfit.value(mean(outputs)) / static_cast<double>(samples)};
   }
 
  private:

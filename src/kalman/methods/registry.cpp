@@ -8,6 +8,8 @@ std::unique_ptr<Method> make_method(std::string_view name, const Problem& proble
   using Factory = std::unique_ptr<Method> (*)(const Problem&, const Settings&);
   const std::vector<std::pair<std::string, Factory>> methods = {
       {"eki", make_eki},
+      {"es", make_es},
+      {"layered", make_layered},
   };
   std::vector<std::string> names;
   for (const auto& [known, make] : methods) {

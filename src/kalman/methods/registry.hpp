@@ -6,5 +6,7 @@
 namespace ensift::kalman {
 
 std::unique_ptr<Method> make_eki(const Problem& problem, const Settings& settings);
+std::unique_ptr<Method> make_es(const Problem& problem, const Settings& settings);
+std::unique_ptr<Method> make_layered(const Problem& problem, const Settings& settings);
 
 }  // namespace ensift::kalman

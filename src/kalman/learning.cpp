@@ -1,0 +1,55 @@
+#include <ensift/kalman/learning.hpp>
+
+#include <numeric>
+
+namespace ensift::kalman {
+
+Indices indices_of(parallel::Range range) {
+  Indices indices(range.size());
+  std::iota(indices.begin(), indices.end(), range.begin);
+  return indices;
+}
+
+Matrix predict_all(const parallel::Communicator& comm, LayeredModel& model, const VectorView& parameters,
+                   Index count, const std::function<Batch(const Indices&)>& take) {
+  constexpr Index piece = 128;
+  const parallel::Range own = comm.share(count);
+  Matrix outputs(model.outputs_per_sample(), own.size());
+  for (Index first = own.begin; first < own.end; first += piece) {
+    const Index size = std::min(piece, own.end - first);
+    outputs.middleCols(first - own.begin, size) =
+        model.predict(parameters, take(indices_of({first, first + size})).inputs)
+            .reshaped(outputs.rows(), size);
+  }
+  return gather_columns(comm, outputs);
+}
+
+Index Learning::parameter_count() const {
+  const Layer& last = model_.layers().back();
+  return last.offset + last.size();
+}
+
+Index Learning::next_batch(Index position, Index size) {
+  const Index count = source_.advance(position, size);
+  batch_ = source_.take(indices_of({0, count}));
+  return count;
+}
+
+Ensemble Learning::evaluate(const Ensemble& members) {
+  Ensemble outputs(members.comm(), members.blocks(), output_count());
+  outputs.local() = model_.predict(members.local(), batch_.inputs);
+  return outputs;
+}
+
+double Learning::value(const VectorView& outputs) const {
+  const Matrix& targets = batch_.targets;
+  return total_loss(loss_, outputs.reshaped(targets.rows(), targets.cols()), targets);
+}
+
+Vector Learning::gradient(const VectorView& outputs) const {
+  const Matrix& targets = batch_.targets;
+  const Matrix errors = expected_targets(loss_, outputs.reshaped(targets.rows(), targets.cols())) - targets;
+  return errors.reshaped();
+}
+
+}  // namespace ensift::kalman

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <ensift/kalman/state.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ensift::kalman {
+
+/// Sets the damping. The noise of the steps keeps the mean's loss above that of its running average, by more
+/// the less it is damped. The thermostat holds that excess at a few per cent, and at less as the run goes on.
+///
+/// A view of entries in the state, which it borrows.
+class Thermostat {
+ public:
+  explicit Thermostat(State& state)
+      : step_(static_cast<double>(state.step)),
+        log_damping_(state.numbers["log_damping"]),
+        mean_loss_(state.numbers["mean_loss"]),
+        average_loss_(state.numbers["average_loss"]) {}
+
+  /// The variance of a sample's noise, as a multiple of the variance that the ensemble predicts for it.
+  [[nodiscard]] double damping() const { return 1 * std::exp(log_damping_); }
+
+  /// Takes in both losses on the same samples.
+  void observe(double mean_loss, double average_loss) {
+    const double weight = average_loss_ > 0 ? 0.2 : 1;
+    mean_loss_ += weight * (mean_loss - mean_loss_);
+    average_loss_ += weight * (average_loss - average_loss_);
+    if (average_loss_ <= 0) return;
+    const double wanted = 0.1 / std::sqrt(1 + step_ / 500);
+    const double error = (mean_loss_ / average_loss_ - 1) / wanted - 1;
+    change(0.03 * std::clamp(error, -1.0, 1.0));
+  }
+
+  /// After steps that had to be taken back.
+  void cool() { change(std::log(4.0)); }
+
+ private:
+  void change(double by) { log_damping_ = std::clamp(log_damping_ + by, 0.0, 20.0); }
+
+  double step_;
+  double& log_damping_;
+  double& mean_loss_;
+  double& average_loss_;
+};
+
+}  // namespace ensift::kalman
