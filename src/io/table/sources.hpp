@@ -1,5 +1,7 @@
 #pragma once
 
+#include "layout.hpp"
+
 #include <ensift/io/table.hpp>
 
 #include <unordered_map>
@@ -9,6 +11,10 @@ namespace ensift::io {
 /// Collective. Each rank parses a part of the file.
 Table read_text_table(const parallel::Communicator& comm, const std::filesystem::path& file,
                       const TableOptions& options);
+
+/// Collective. The rows in `layout.body`, which may be none.
+Table read_rows(const parallel::Communicator& comm, const std::filesystem::path& file, const Layout& layout,
+                const TableOptions& options, const CellParser& parser);
 
 Table read_hdf5_table(const std::filesystem::path& file, const TableOptions& options);
 

@@ -147,17 +147,8 @@ void drop_unnamed_extras(const Layout& layout, const std::vector<Census>& census
 
 }  // namespace
 
-Table read_text_table(const parallel::Communicator& comm, const std::filesystem::path& file,
-                      const TableOptions& options) {
-  const CellParser parser(options.missing);
-  std::optional<MappedFile> mapped;
-  std::string converted;
-  Layout layout;
-  comm.agree([&] {
-    const std::string_view text = decode(file, mapped.emplace(file).bytes(), options.encoding, converted);
-    layout = find_layout(file, text, options, parser);
-  });
-
+Table read_rows(const parallel::Communicator& comm, const std::filesystem::path& file, const Layout& layout,
+                const TableOptions& options, const CellParser& parser) {
   Table table{.file = file, .columns = std::vector<Column>(layout.width()), .lines = {}};
   const auto is_declared_text = [&](Index j) {
     return std::ranges::count(options.text_columns, table.columns[j].name) > 0;
@@ -182,7 +173,7 @@ Table read_text_table(const parallel::Communicator& comm, const std::filesystem:
   if (again) comm.agree([&] { pass.emplace(layout, parser, chosen, table).run(part); });
 
   if (part.comm.size() > 1) table.lines = part.comm.concatenate(table.lines);
-  if (table.lines.empty()) throw InputError("{}: has no rows of data", file.string());
+  if (table.lines.empty()) return table;
   for (Index j = 0; j < layout.width(); ++j) {
     Column& column = table.columns[j];
     if (census[j].count_if(is_date) > 0) column.kind = Column::Kind::date;
@@ -191,6 +182,21 @@ Table read_text_table(const parallel::Communicator& comm, const std::filesystem:
     if (!is_declared_text(j) && has_stray_cells(census[j])) throw stray_cells_error(table, column);
   }
   drop_unnamed_extras(layout, census, table);
+  return table;
+}
+
+Table read_text_table(const parallel::Communicator& comm, const std::filesystem::path& file,
+                      const TableOptions& options) {
+  const CellParser parser(options.missing);
+  std::optional<MappedFile> mapped;
+  std::string converted;
+  Layout layout;
+  comm.agree([&] {
+    const std::string_view text = decode(file, mapped.emplace(file).bytes(), options.encoding, converted);
+    layout = find_layout(file, text, options, parser);
+  });
+  Table table = read_rows(comm, file, layout, options, parser);
+  if (table.lines.empty()) throw InputError("{}: has no rows of data", file.string());
   return table;
 }
 
