@@ -3,9 +3,13 @@
 namespace ensift::drivers {
 
 // Each is defined in the file of its name.
+Command train_command();
+Command predict_command();
 
 std::vector<Command> commands() {
   std::vector<Command> all;
+  all.push_back(train_command());
+  all.push_back(predict_command());
   return all;
 }
 

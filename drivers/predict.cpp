@@ -1,0 +1,81 @@
+#include "command.hpp"
+
+#include <ensift/tasks/predict.hpp>
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+namespace ensift::drivers {
+namespace {
+
+/// A CSV cell that a spreadsheet shows as the text that it is, never as a formula.
+std::string cell(std::string text) {
+  const bool is_number = text.find_first_not_of("0123456789.", 1) == std::string::npos;
+  if (text.find_first_of("=+-@\t\r") == 0 && (!is_number || text[0] == '=')) text.insert(0, 1, '\'');
+  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+/// A number for each row, or a list if there are several columns.
+nlohmann::ordered_json rows_of(const Matrix& values) {
+  auto rows = nlohmann::ordered_json::array();
+  for (const auto& row : values.rowwise()) {
+    row.size() == 1 ? rows.push_back(row[0]) : rows.push_back(std::vector<double>(row.begin(), row.end()));
+  }
+  return rows;
+}
+
+void show_classes(const tasks::Prediction& prediction, std::string& text, nlohmann::ordered_json& json) {
+  text = cell(prediction.targets[0]) + ",confidence\n";
+  std::vector<std::string> labels;
+  std::vector<double> confidence;
+  for (Index row = 0; row < prediction.values.rows(); ++row) {
+    labels.push_back(prediction.classes[prediction.labels[row]]);
+    confidence.push_back(std::clamp(prediction.values(row, prediction.labels[row]), 0.0, 1.0));
+    text += fmt::format("{},{:.4f}\n", cell(labels.back()), confidence.back());
+  }
+  json["classes"] = prediction.classes;
+  json["predictions"] = labels;
+  json["confidence"] = confidence;
+}
+
+void show_numbers(const tasks::Prediction& prediction, std::string& text, nlohmann::ordered_json& json) {
+  const bool series = prediction.forecast.size() > 0;
+  std::vector<std::string> header(prediction.targets.size());
+  std::ranges::transform(prediction.targets, header.begin(), cell);
+  text = fmt::format("{}\n", fmt::join(header, ","));
+  for (const auto& row : (series ? prediction.forecast : prediction.values).rowwise()) {
+    text += fmt::format("{}\n", fmt::join(row.begin(), row.end(), ","));
+  }
+  json["predictions"] = rows_of(prediction.values);
+  if (series) json["forecast"] = rows_of(prediction.forecast);
+}
+
+tasks::Outcome run(const tasks::Job& job, std::string& text, nlohmann::ordered_json& json) {
+  const tasks::Prediction prediction = tasks::predict(job);
+  json["targets"] = prediction.targets;
+  (prediction.classes.empty() ? show_numbers : show_classes)(prediction, text, json);
+  if (const auto& score = prediction.score) {
+    if (job.comm.is_root())
+      fmt::print(stderr, "{} on the {} samples with known targets\n", score->text(), score->samples);
+    if (score->accuracy) json["accuracy"] = *score->accuracy;
+    if (score->rmse) json["rmse"] = *score->rmse;
+  }
+  return prediction;
+}
+
+}  // namespace
+
+Command predict_command() {
+  return {.name = "predict",
+          .summary = "Apply a trained network",
+          .files = "A result of train, then the data",
+          .example = "ensift predict flowers.result.h5 new-flowers.csv > species.csv",
+          .shortcuts = {{"--horizon", "forecast.horizon", Shortcut::Value::toml,
+                         "Steps to forecast past the end of a series (default 1)"}},
+          .run = run};
+}
+
+}  // namespace ensift::drivers

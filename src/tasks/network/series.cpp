@@ -1,0 +1,89 @@
+#include "series.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+namespace ensift::tasks {
+
+bool put_in_time_order(io::Table& table) {
+  const auto time = std::ranges::find_if(table.columns, [](const io::Column& column) {
+    std::string name = column.name;
+    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return column.kind == io::Column::Kind::date || name == "t" || name == "time";
+  });
+  if (time == table.columns.end() ||
+      std::ranges::adjacent_find(time->values, std::less_equal()) != time->values.end()) {
+    return false;
+  }
+  for (io::Column& column : table.columns) std::ranges::reverse(column.values);
+  std::ranges::reverse(table.lines);
+  return true;
+}
+
+Samples windows(const io::Table& table, const Encoding& encoding) {
+  const Matrix rows = encode(table, encoding.inputs);
+  const Index window = encoding.shape.height;
+  Samples samples{.values = std::make_shared<const Samples::Values>(
+                      std::vector<float>(rows.data(), rows.data() + rows.size())),
+                  .size = encoding.shape.size()};
+  Index unbroken = 0;
+  for (Index row = 0; row < rows.cols(); ++row) {
+    unbroken = rows.col(row).hasNaN() ? 0 : unbroken + 1;
+    if (unbroken >= window) samples.starts.push_back((row + 1 - window) * rows.rows());
+  }
+  samples.targets.setConstant(rows.rows(), samples.count(), std::numeric_limits<double>::quiet_NaN());
+  for (Index sample = 0; sample < samples.count(); ++sample) {
+    const Index row = target_row(samples, encoding, sample);
+    if (row < rows.cols()) samples.targets.col(sample) = rows.col(row);
+  }
+  return samples;
+}
+
+Index target_row(const Samples& windows, const Encoding& encoding, Index sample) {
+  return (windows.starts[sample] + windows.size) / encoding.shape.channels;
+}
+
+std::vector<Matrix> roll_forward(kalman::LayeredModel& network, const Vector& weights, kalman::Inputs windows,
+                                 Index steps) {
+  const Index width = network.outputs_per_sample();
+  const Index kept = windows.rows() - width;
+  std::vector<Matrix> forecasts;
+  for (Index step = 0; step < steps; ++step) {
+    forecasts.emplace_back(network.predict(weights, windows).reshaped(width, windows.cols()));
+    windows.topRows(kept) = windows.bottomRows(kept).eval();
+    windows.bottomRows(width) = forecasts.back().cast<float>();
+  }
+  return forecasts;
+}
+
+ForecastErrors score_forecasts(const parallel::Communicator& comm, kalman::LayeredModel& network,
+                               const Vector& weights, const Samples& test, const Encoding& encoding,
+                               Index horizon) {
+  const auto& values = std::get<std::vector<float>>(*test.values);
+  const Indices own = kalman::indices_of(comm.share(test.count()));
+  const std::vector<Matrix> forecasts = roll_forward(network, weights, test.take(own).inputs, horizon);
+  const Index width = encoding.shape.channels;
+  Matrix sums = Matrix::Zero(3, horizon);  // the network's squares, persistence's, and their number
+  for (Index i = 0; i < std::ssize(own); ++i) {
+    const Index next = test.starts[own[i]] + test.size;
+    for (Index ahead = 0; ahead < horizon * width && next + ahead < std::ssize(values); ++ahead) {
+      const double truth = values[next + ahead];
+      if (std::isnan(truth)) continue;
+      const Index k = ahead % width;
+      const double scale = encoding.targets[k].scale;
+      sums.col(ahead / width) +=
+          Eigen::Vector3d(std::pow(scale * (forecasts[ahead / width](k, i) - truth), 2),
+                          std::pow(scale * (values[next - width + k] - truth), 2), 1);
+    }
+  }
+  comm.sum_in_place(sums);
+  ForecastErrors errors;
+  for (Index step = 0; step < horizon && sums(2, step) > 0; ++step) {
+    errors.network.push_back(std::sqrt(sums(0, step) / sums(2, step)));
+    errors.persistence.push_back(std::sqrt(sums(1, step) / sums(2, step)));
+  }
+  return errors;
+}
+
+}  // namespace ensift::tasks

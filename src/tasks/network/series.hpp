@@ -1,0 +1,34 @@
+#pragma once
+
+#include "encoding.hpp"
+
+// A series is learnt as a map from a window of rows to the next row.
+namespace ensift::tasks {
+
+/// Turns the table round if its dates, or its column `t` or `time`, run backwards, and says whether it did.
+bool put_in_time_order(io::Table& table);
+
+/// A sample for every complete window, whose target is the row after it. That is NaN if the row has a gap,
+/// or if the window is the last.
+Samples windows(const io::Table& table, const Encoding& encoding);
+
+/// The row of the table that a window's target is.
+Index target_row(const Samples& windows, const Encoding& encoding, Index sample);
+
+/// The `steps` rows that follow each window, found by feeding forecasts back in: a matrix for each step, with
+/// a column for each window.
+std::vector<Matrix> roll_forward(kalman::LayeredModel& network, const Vector& weights, kalman::Inputs windows,
+                                 Index steps);
+
+/// Root mean square errors in the data's units, for forecasts 1 .. `horizon` steps ahead.
+struct ForecastErrors {
+  std::vector<double> network;
+  /// Of repeating the window's last row.
+  std::vector<double> persistence;
+};
+/// Collective.
+ForecastErrors score_forecasts(const parallel::Communicator& comm, kalman::LayeredModel& network,
+                               const Vector& weights, const Samples& test, const Encoding& encoding,
+                               Index horizon);
+
+}  // namespace ensift::tasks
