@@ -40,6 +40,9 @@ add_executable(ensift_program ${driver_sources})
 set_target_properties(ensift_program PROPERTIES OUTPUT_NAME ensift)
 target_link_libraries(ensift_program PRIVATE ensift ensift_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+add_executable(bench_lasso EXCLUDE_FROM_ALL bench/lasso.cpp)
+target_link_libraries(bench_lasso PRIVATE ensift_regression ensift_io ensift_warnings)
+
 if(ENSIFT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,6 +1,7 @@
 #include <ensift/regression/lasso.hpp>
 
 #include <ensift/core/errors.hpp>
+#include <ensift/regression/factor.hpp>
 
 #include "path_walker.hpp"
 
@@ -38,6 +39,21 @@ std::vector<LassoPoint> walk(PathWalker& walker, std::span<const double> penalti
   return path;
 }
 
+/// The factor of [X y], if X is tall and the path long enough to pay for it.
+std::optional<Matrix> compressed(const Design& design, const VectorView& y, Index steps) {
+  const Index columns = design.columns();
+  if (design.rows() < 2 * columns || columns > 20 * steps) return std::nullopt;
+  const Matrix x = design.gather(indices_of({0, columns}));
+  const parallel::Range own = design.comm().share(x.rows());
+  const auto rows = x.middleRows(own.begin, own.size());
+  const auto response = y.segment(own.begin, own.size());
+  Matrix products = Matrix::Zero(columns + 1, columns + 1);
+  products.topLeftCorner(columns, columns) = gram(rows);
+  products.col(columns) << rows.transpose() * response, response.squaredNorm();
+  design.comm().sum_in_place(products);
+  return factor_of_gram(std::move(products), 1);
+}
+
 }  // namespace
 
 double largest_penalty(const Design& design, const VectorView& y) {
@@ -73,8 +89,14 @@ std::vector<LassoPoint> lasso_path(const Design& design, const VectorView& y,
   if (!std::ranges::is_sorted(penalties, std::greater())) {
     throw InputError("the penalties of a LASSO path must not increase");
   }
-  PathWalker walker(design, y, gap);
-  return walk(walker, penalties, design.columns());
+  check_response(design, y);
+  const auto follow = [&](const Design& x, const VectorView& response) {
+    PathWalker walker(x, response, gap);
+    return walk(walker, penalties, x.columns());
+  };
+  const std::optional<Matrix> r = compressed(design, y, std::ssize(penalties));
+  if (!r) return follow(design, y);
+  return follow(DenseDesign(design.comm(), r->leftCols(design.columns())), r->col(design.columns()));
 }
 
 std::vector<Indices> dual_lasso_supports(const Design& design, const VectorView& y, Index max_terms) {

@@ -106,6 +106,19 @@ TEST(RowReducer, KeepsInnerProductsAndGivesAllRanksTheSameBits) {
   }
 }
 
+TEST(FactorOfGram, TakesExactFitsAndRefusesCloseColumns) {
+  Matrix a = normal_matrix(50, 7, 12);
+  a.col(4) = 1e6 * (a.col(0) - a.col(2));
+  a.col(5).setZero();
+  const Matrix r = factor_of_gram(gram(a), 3).value_or(Matrix::Zero(7, 7));
+  EXPECT_TRUE(r.isUpperTriangular(0));
+  const Vector norms = a.colwise().norm();
+  EXPECT_TRUE(
+      ((gram(r) - gram(a)).array().abs() <= gram_rounding * (norms * norms.transpose()).array()).all());
+  a.col(1) = a.col(0) + 1e-5 * a.col(1);
+  EXPECT_FALSE(factor_of_gram(gram(a), 3));
+}
+
 TEST(Ridge, MatchesNist) {
   if (test::public_data("regression").empty()) GTEST_SKIP() << "ENSIFT_DATA is not set";
   const Matrix filip = public_table("filip.csv");
