@@ -78,6 +78,10 @@ Matrix solve_upper_transposed(const MatrixView& r, Matrix b) {
   return b;
 }
 
+void zero_where_not_finite(Eigen::Ref<Matrix> a) {
+  if (!std::isfinite(a.sum())) a = a.array().isFinite().select(a, 0);
+}
+
 Matrix gram(const MatrixView& a) {
   Matrix product = Matrix::Zero(a.cols(), a.cols());
   if (a.size() > 0) product.selfadjointView<Eigen::Upper>().rankUpdate(a.transpose());

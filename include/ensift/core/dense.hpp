@@ -24,6 +24,9 @@ std::optional<Matrix> cholesky(Matrix a);
 Matrix solve_upper(const MatrixView& r, Matrix b);
 Matrix solve_upper_transposed(const MatrixView& r, Matrix b);
 
+/// Puts 0 in the place of every infinity and NaN.
+void zero_where_not_finite(Eigen::Ref<Matrix> a);
+
 /// A'A, with both halves filled.
 Matrix gram(const MatrixView& a);
 

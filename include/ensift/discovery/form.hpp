@@ -1,0 +1,62 @@
+#pragma once
+
+#include <ensift/core/dense.hpp>
+#include <ensift/discovery/model.hpp>
+#include <ensift/parallel/communicator.hpp>
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ensift::discovery {
+
+/// How far the rows of one equation can be trusted, as sums of squares over all rows.
+struct Accuracy {
+  /// What measurement noise and quadrature leave of the residual when the model is right.
+  double noise = 0;
+  /// Under this, differences between residuals mean nothing.
+  double floor = 0;
+  /// Whether the errors of the rows are random. If not, as in simulated data, where they come from a solver
+  /// and are smooth, more rows are no more evidence.
+  bool random = false;
+};
+
+/// The least and the greatest value of a variable.
+struct Extent {
+  double low = 0;
+  double high = 0;
+};
+
+/// Turns measurements into the rows of a linear regression: rate = sum of weights times terms. Weak or
+/// pointwise, ODE or PDE, this is all that the selection of terms sees of the data.
+class Form {
+ public:
+  /// The tile's number among all ranks' tiles, and its rows: a column for each term, then each equation's
+  /// rate.
+  using TileVisitor = std::function<void(Index tile, const MatrixView& rows)>;
+
+  virtual ~Form() = default;
+
+  [[nodiscard]] virtual const parallel::Communicator& comm() const = 0;
+  /// The state or field of each equation.
+  [[nodiscard]] virtual const std::vector<std::string>& equations() const = 0;
+  /// The names that terms may use.
+  [[nodiscard]] virtual std::vector<std::string> variables() const = 0;
+  /// Of the variables that `terms_of_degree` raises to powers, and that orthogonal functions may be taken of.
+  [[nodiscard]] virtual std::map<std::string, Extent> extents() const = 0;
+  /// Over all ranks.
+  [[nodiscard]] virtual Index rows() const = 0;
+
+  /// The terms that the library gains as it grows to `degree`, from 0.
+  [[nodiscard]] virtual std::vector<Term> terms_of_degree(int degree) const = 0;
+
+  /// Evaluates `terms` on this rank's tiles, one after another. Tiles and their rows do not depend on the
+  /// number of ranks. It need not communicate, but every rank calls it.
+  virtual void for_each_tile(const std::vector<Expression>& terms, const TileVisitor& visit) const = 0;
+
+  /// Collective. For each equation, given right-hand sides that are about right.
+  [[nodiscard]] virtual std::vector<Accuracy> accuracy(const std::vector<Expression>& rates) const = 0;
+};
+
+}  // namespace ensift::discovery

@@ -1,0 +1,129 @@
+#include "assessment.hpp"
+
+#include <ensift/core/random.hpp>
+#include <ensift/parallel/petsc.hpp>
+
+#include <algorithm>
+
+#include "constants.hpp"
+
+namespace ensift::discovery {
+namespace {
+
+constexpr Index row_groups = 20;
+constexpr Index resamples = 100;
+/// A candidate that is further behind than this wins no resample.
+constexpr double contending_gap = 30;
+constexpr std::size_t most_rivals = 8;
+constexpr std::size_t most_runners_up = 3;
+
+/// The bootstrap: draws groups of rows with replacement and selects again.
+void set_inclusion(const parallel::Communicator& comm, Model& model, const Evidence& evidence,
+                   const Knowledge& knowledge, std::uint64_t seed) {
+  const Indices chosen = evidence.chosen();
+  if (chosen.empty()) return;
+  const Index size = evidence.factor.cols();
+  regression::SubsetProblem problem = evidence.subsets(knowledge);
+  Array selected = Array::Zero(size);
+  const parallel::Range own = comm.share(resamples);
+  for (Index resample = own.begin; resample < own.end; ++resample) {
+    const RandomStream draws{.seed = seed, .member = static_cast<std::uint32_t>(resample)};
+    Matrix stacked(row_groups * size, size);
+    for (Index k = 0; k < row_groups; ++k)
+      stacked.middleRows(k * size, size) = evidence.groups[draws.below(row_groups, k)];
+    const Matrix factor = triangular_factor(std::move(stacked));
+    problem.columns = factor.leftCols(problem.columns.cols());
+    problem.target = factor.rightCols(1);
+    const std::vector<regression::Subset> subsets = regression::search_subsets(problem, {chosen}, 1);
+    if (!subsets.empty()) selected(subsets.front().columns) += 1;
+  }
+  comm.sum_in_place(selected);
+  for (const Index j : chosen) {
+    const Evidence::Column& column = evidence.columns[j];
+    model[column.equation].terms[column.position].inclusion = selected(j) / resamples;
+  }
+}
+
+/// Selection keeps to the signs, except for required terms and for what constraints do afterwards.
+std::optional<Constraint> broken_sign(const Model& model, const Knowledge& knowledge) {
+  for (Index i = 0; i < std::ssize(model); ++i) {
+    for (const FittedTerm& fitted : model[i].terms) {
+      if (fitted.weight * knowledge.equations[i].prior(fitted.term).sign < 0)
+        return Constraint{{{i, fitted.term.shape}}};
+    }
+  }
+  return std::nullopt;
+}
+
+/// A constraint on a single weight holds to the last bit, so that a weight set to 0 is dropped.
+void pin(Model& model, const std::vector<Constraint>& constraints) {
+  for (const Constraint& constraint : constraints) {
+    if (constraint.entries.size() != 1 || constraint.entries[0].factor == 0) continue;
+    const Constraint::Entry& entry = constraint.entries[0];
+    for (FittedTerm& fitted : model[entry.equation].terms) {
+      if (fitted.term.shape == entry.shape) fitted = {fitted.term, constraint.value / entry.factor};
+    }
+  }
+}
+
+std::vector<RunnerUp> runners_up(const Ranking& ranking, const Equation& winner) {
+  std::vector<RunnerUp> all;
+  std::set<std::vector<Expression>> listed = {winner.structure(), ranking.front().equation.structure()};
+  for (const Candidate& candidate : ranking) {
+    if (all.size() < most_runners_up && listed.insert(candidate.equation.structure()).second) {
+      all.push_back({candidate.equation, candidate.score - ranking.front().score});
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+Rivals rivals_in(const std::vector<Ranking>& rankings, double score_gap, std::size_t most) {
+  Rivals all;
+  for (const Ranking& ranking : rankings) {
+    std::vector<Term>& rivals = all.emplace_back();
+    const std::vector<Expression> own = ranking.front().equation.structure();
+    std::set<Expression> met(own.begin(), own.end());
+    for (const Candidate& candidate : ranking) {
+      if (!rivals.empty() && candidate.score > ranking.front().score + score_gap) break;
+      for (const FittedTerm& fitted : candidate.equation.terms) {
+        if (rivals.size() < most && met.insert(fitted.term.shape).second) rivals.push_back(fitted.term);
+      }
+    }
+  }
+  return all;
+}
+
+Discovery assess(const parallel::Communicator& comm, const std::vector<Ranking>& rankings,
+                 Estimator& estimator, const Knowledge& knowledge, std::uint64_t seed) {
+  const parallel::LogStage stage("assess");
+  Discovery discovery;
+  Model& model = discovery.model;
+  for (const Ranking& ranking : rankings) model.push_back(ranking.front().equation);
+  std::vector<Constraint> constraints = knowledge.constraints;
+  settle_constants(model, estimator, constraints);
+
+  const std::vector<Evidence> evidence =
+      estimator.evidence(model, rivals_in(rankings, contending_gap, most_rivals), row_groups);
+  for (const Model around = model;;) {
+    model = around;
+    if (!update(model, evidence, constraints)) {
+      discovery.warnings.emplace_back(
+          "the data cannot tell some parameters apart, so there are no standard errors");
+      break;
+    }
+    pin(model, constraints);
+    const std::optional<Constraint> bound = broken_sign(model, knowledge);
+    if (!bound) break;
+    constraints.push_back(*bound);
+  }
+  for (const Evidence& part : evidence) set_inclusion(comm, model, part, knowledge, seed);
+  for (std::size_t i = 0; i < model.size(); ++i) {
+    std::erase_if(model[i].terms, [](const FittedTerm& fitted) { return fitted.weight == 0; });
+    discovery.reports.emplace_back().runners_up = runners_up(rankings[i], model[i]);
+  }
+  return discovery;
+}
+
+}  // namespace ensift::discovery

@@ -1,0 +1,96 @@
+#include <ensift/discovery/discover.hpp>
+
+#include <algorithm>
+
+#include "assessment.hpp"
+#include "conserved.hpp"
+#include "form_estimator.hpp"
+#include "shapes/beyond_polynomials.hpp"
+#include "trajectory/settle.hpp"
+
+namespace ensift::discovery {
+namespace {
+
+FormEstimator estimator_for(const Form& form, const Selection& selection) {
+  std::vector<regression::Criterion> criteria;
+  for (std::size_t i = 0; i < selection.rankings.size(); ++i) {
+    const Ranking& ranking = selection.rankings[i];
+    criteria.push_back(
+        criterion_for(selection.accuracy[i], form.rows(), selection.sizes[i], ranking.front().rss));
+  }
+  return {form, criteria};
+}
+
+/// Trajectories have nothing to add where the rates are data, or where the weak form is exact already.
+bool trajectories_may_help(const SampleForm& form, const Selection& selection) {
+  bool exact = true;
+  bool empty = true;
+  for (std::size_t i = 0; i < selection.rankings.size(); ++i) {
+    exact &= selection.rankings[i].front().rss <= 1e-15 * selection.sizes[i];
+    empty &= selection.rankings[i].front().equation.rate() == 0;
+  }
+  return !exact && !empty && !form.records().all_rates_measured() &&
+         form.records().state_count() <= most_smoothed_states;
+}
+
+/// The variables that vary. One that does not is a twin of the constant term, and has the rate 0.
+std::vector<std::string> library_variables(const Records& records, const Settings& settings,
+                                           Knowledge& knowledge, std::vector<std::string>& warnings) {
+  const std::vector<std::string> names = records.variables();
+  std::vector<std::string> varying;
+  for (Index j = 0; j < std::ssize(names) - (settings.explicit_time && !records.time.empty() ? 0 : 1); ++j) {
+    const auto values = records.samples.col(j);
+    if ((values.array() != values(0)).any()) {
+      varying.push_back(names[j]);
+      continue;
+    }
+    warnings.push_back(
+        fmt::format("the column '{}' is constant at {}, so no term uses it", names[j], values(0)));
+    if (j < records.state_count() && records.rates[j].size() == 0) knowledge.equations[j].library.emplace();
+  }
+  return varying;
+}
+
+}  // namespace
+
+Discovery discover(const Form& form, const Knowledge& knowledge, const Settings& settings,
+                   Progress& progress) {
+  const Selection selection = select_terms(form, knowledge, settings, progress);
+  FormEstimator estimator = estimator_for(form, selection);
+  Discovery discovery = assess(form.comm(), selection.rankings, estimator, knowledge, settings.seed);
+  judge(discovery, form, knowledge, selection);
+  return discovery;
+}
+
+Discovery discover(const parallel::Communicator& comm, const Records& records, Knowledge knowledge,
+                   const Settings& settings, Progress& progress) {
+  std::vector<std::string> warnings;
+  std::vector<Noise> noise;
+  for (Index i = 0; i < records.state_count(); ++i)
+    noise.push_back(estimate_noise(records, records.samples.col(i)));
+  const SampleForm form(comm, records, noise, library_variables(records, settings, knowledge, warnings));
+  const bool automatic = settings.method == auto_method().name;
+
+  Selection selection = select_terms(form, knowledge, settings, progress);
+  go_beyond_polynomials(form, knowledge, automatic && !settings.degree, selection, progress);
+  std::vector<Ranking> rankings = selection.rankings;
+  std::optional<TrajectoryEstimator> on_trajectories =
+      automatic && trajectories_may_help(form, selection)
+          ? settle_on_trajectories(form, knowledge, settings, rankings, progress)
+          : std::nullopt;
+  FormEstimator on_rows = estimator_for(form, selection);
+
+  progress.update(0.95, "resampling");
+  Discovery discovery =
+      assess(comm, rankings, on_trajectories ? static_cast<Estimator&>(*on_trajectories) : on_rows, knowledge,
+             settings.seed);
+  judge(discovery, form, knowledge, selection);
+  discovery.conserved = conserved_quantities(form, discovery.model);
+  for (Index i = 0; i < records.state_count(); ++i) {
+    discovery.noise.push_back(noise[i].level() * (on_trajectories ? on_trajectories->noise_factors()(i) : 1));
+  }
+  discovery.warnings.insert(discovery.warnings.begin(), warnings.begin(), warnings.end());
+  return discovery;
+}
+
+}  // namespace ensift::discovery

@@ -1,0 +1,117 @@
+#include "library.hpp"
+
+#include <ensift/regression/factor.hpp>
+#include <ensift/symbolic/text.hpp>
+
+#include <algorithm>
+
+namespace ensift::discovery {
+
+bool is_noise(double rss, const Accuracy& accuracy, Index rows) {
+  // The noise level is itself an estimate, good to a few tens of percent.
+  return rss <= accuracy.noise * (1.7 + 5 / std::sqrt(static_cast<double>(rows)));
+}
+
+regression::Criterion criterion_for(const Accuracy& accuracy, Index rows, double size, double rss) {
+  const auto all = static_cast<double>(rows);
+  const bool rows_count = accuracy.random && is_noise(rss, accuracy, rows);
+  return {.rows = rows_count ? all : std::min(all, rows_of_systematic_error),
+          .floor = accuracy.floor,
+          .reference = size + accuracy.floor};
+}
+
+Index most_terms(Index rows) { return std::clamp<Index>(rows / 3, 1, 20); }
+
+Candidate EquationProblem::candidate(const regression::Subset& subset) const {
+  Candidate result{empty, subset.rss, subset.score};
+  for (Index i = 0; i < subset.weights.size(); ++i) {
+    result.equation.terms.push_back({*terms[subset.columns[i]], subset.weights(i)});
+  }
+  return result;
+}
+
+Indices EquationProblem::columns_of(const Equation& equation) const {
+  Indices columns;
+  for (const FittedTerm& fitted : equation.terms) {
+    const auto found = std::ranges::find(terms, fitted.term.shape, &Term::shape);
+    if (found != terms.end()) columns.push_back(found - terms.begin());
+  }
+  return columns;
+}
+
+void for_each_tile_net_of(const std::vector<Expression>& given, const Form& form,
+                          std::vector<Expression> terms, const Form::TileVisitor& visit) {
+  if (std::ranges::count(given, Expression(0)) == std::ssize(given)) return form.for_each_tile(terms, visit);
+  const Index columns = std::ssize(terms);
+  const Index equations = std::ssize(given);
+  terms.insert(terms.end(), given.begin(), given.end());
+  form.for_each_tile(terms, [&](Index tile, const MatrixView& rows) {
+    Matrix net = rows.leftCols(columns + equations);
+    net.rightCols(equations) = rows.rightCols(equations) - rows.middleCols(columns, equations);
+    visit(tile, net);
+  });
+}
+
+Vector residuals(const Form& form, const std::vector<Expression>& rates) {
+  Vector rss = Vector::Zero(std::ssize(rates));
+  for_each_tile_net_of(rates, form, {},
+                       [&](Index, const MatrixView& rows) { rss += rows.colwise().squaredNorm(); });
+  form.comm().sum_in_place(rss);
+  return rss;
+}
+
+Library::Library(const Form& form, const Knowledge& knowledge, std::vector<Term> terms)
+    : form_(form), knowledge_(knowledge), terms_(std::move(terms)) {
+  std::vector<Expression> formulas;
+  for (const Term& term : terms_) formulas.push_back(term.formula());
+  std::vector<Expression> given;
+  for (const EquationKnowledge& equation : knowledge.equations) given.push_back(equation.given);
+
+  const Index columns = std::ssize(formulas) + std::ssize(given);
+  regression::RowReducer reducer(columns);
+  Vector unusable = Vector::Zero(columns);
+  for_each_tile_net_of(given, form, formulas, [&](Index, const MatrixView& rows) {
+    const auto finite = rows.colwise().squaredNorm().array().isFinite().eval();
+    if (finite.all()) return reducer.add(rows);
+    unusable += (!finite).cast<double>().matrix().transpose();
+    reducer.add(finite.replicate(rows.rows(), 1).select(rows, 0));
+  });
+  factor_ = reducer.finish(form.comm());
+  form.comm().sum_in_place(unusable);
+
+  const std::vector<Term> stated = knowledge.stated_terms();
+  for (Index j = 0; j < columns; ++j) {
+    if (unusable(j) == 0) continue;
+    if (const Index equation = j - std::ssize(terms_); equation >= 0) {
+      throw InputError("the rate of '{}', or the part of it that the deck gives, is not finite on the data",
+                       form.equations()[equation]);
+    }
+    if (std::ranges::count(stated, terms_[j].shape, &Term::shape) > 0) {
+      throw InputError("the term '{}' is not finite on the data", to_string(formulas[j]));
+    }
+    factor_.col(j).setZero();
+  }
+}
+
+EquationProblem Library::problem(Index equation, const Accuracy& accuracy) const {
+  const EquationKnowledge& known = knowledge_.equations[equation];
+  EquationProblem problem{{form_.equations()[equation], known.given}, {}, {}};
+  Indices columns;
+  for (Index j = 0; j < std::ssize(terms_); ++j) {
+    if (!known.allows(terms_[j])) continue;
+    columns.push_back(j);
+    problem.terms.push_back(&terms_[j]);
+    problem.subsets.priors.push_back(known.prior(terms_[j]));
+  }
+  // The rows under the last term hold only what no term can fit, and one row does for all of them.
+  const Index rows = (columns.empty() ? 0 : columns.back() + 1) + 1;
+  const auto rate = factor_.col(std::ssize(terms_) + equation);
+  problem.subsets.columns = factor_(Eigen::seqN(0, rows), columns);
+  problem.subsets.target = rate.head(rows);
+  problem.subsets.target(rows - 1) = rate.tail(rate.size() - rows + 1).norm();
+  problem.subsets.criterion = criterion_for(accuracy, form_.rows(), rate.squaredNorm(), HUGE_VAL);
+  problem.subsets.most_terms = most_terms(form_.rows()) + std::ssize(known.required);
+  return problem;
+}
+
+}  // namespace ensift::discovery

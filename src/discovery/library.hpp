@@ -1,0 +1,67 @@
+#pragma once
+
+#include <ensift/discovery/form.hpp>
+#include <ensift/discovery/knowledge.hpp>
+#include <ensift/regression/subset.hpp>
+
+namespace ensift::discovery {
+
+/// One equation as some method would have it.
+struct Candidate {
+  Equation equation;
+  double rss = 0;
+  double score = 0;
+};
+/// Best first.
+using Ranking = std::vector<Candidate>;
+
+/// Errors that are not random are worth about this many independent rows, however many there are. A term must
+/// then cut the residual by a good share, not just by a significant amount.
+constexpr double rows_of_systematic_error = 60;
+
+/// Whether a residual is no more than the noise explains.
+bool is_noise(double rss, const Accuracy& accuracy, Index rows);
+
+/// The criterion for `rows` rows whose rates have the sum of squares `size`, when a model leaves `rss`.
+regression::Criterion criterion_for(const Accuracy& accuracy, Index rows, double size, double rss);
+
+/// The most terms that one equation is given, on that many rows.
+Index most_terms(Index rows);
+
+/// One equation's regression on the terms that it may use.
+struct EquationProblem {
+  Equation empty;
+  std::vector<const Term*> terms;
+  regression::SubsetProblem subsets;
+
+  [[nodiscard]] Candidate candidate(const regression::Subset& subset) const;
+  /// The columns of those of the equation's terms that are here.
+  [[nodiscard]] Indices columns_of(const Equation& equation) const;
+};
+
+/// Terms, and the triangular factor to which one pass over the data reduces them. All selection runs on that.
+class Library {
+ public:
+  /// Collective. A term of the user's that is not finite on the data is refused; any other is left out.
+  Library(const Form& form, const Knowledge& knowledge, std::vector<Term> terms);
+
+  [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
+  /// Refers to the library, which must outlive it. Its criterion is the cautious one for `accuracy`.
+  [[nodiscard]] EquationProblem problem(Index equation, const Accuracy& accuracy) const;
+
+ private:
+  const Form& form_;
+  const Knowledge& knowledge_;
+  std::vector<Term> terms_;
+  /// Of the terms, then each rate less its given part.
+  Matrix factor_;
+};
+
+/// `Form::for_each_tile`, with each equation's given part taken off its rate.
+void for_each_tile_net_of(const std::vector<Expression>& given, const Form& form,
+                          std::vector<Expression> terms, const Form::TileVisitor& visit);
+
+/// Collective. The sum of squares of each equation's rate less `rates`.
+Vector residuals(const Form& form, const std::vector<Expression>& rates);
+
+}  // namespace ensift::discovery

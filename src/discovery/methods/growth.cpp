@@ -1,0 +1,149 @@
+// The outer loop that all methods share.
+#include <ensift/parallel/petsc.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "methods/method.hpp"
+
+namespace ensift::discovery {
+namespace {
+
+constexpr int first_degree = 2;
+constexpr int last_degree = 6;
+/// The library stops growing by itself at this many terms, or this much work in one pass.
+constexpr double most_grown_terms = 1500;
+constexpr double most_grown_flops = 3e11;
+/// Up to here a larger library costs so little that it is tried even though the residual looks like noise.
+constexpr double cheap_terms = 130;
+constexpr double cheap_flops = 1e9;
+constexpr std::size_t kept_candidates = 40;
+
+std::array<Method, 4> methods() {
+  return {auto_method(), dual_lasso_method(), stridge_method(), adaptive_method()};
+}
+
+/// The best candidates, and the best of every size besides.
+Ranking ranking_of(const EquationProblem& problem, const std::vector<regression::Subset>& subsets) {
+  if (subsets.empty()) {
+    throw InputError("the data cannot tell apart the terms that the deck requires for '{}'",
+                     problem.empty.state);
+  }
+  Ranking ranking;
+  std::set<std::size_t> sizes;
+  for (const regression::Subset& subset : subsets) {
+    if (sizes.insert(subset.columns.size()).second || ranking.size() < kept_candidates) {
+      ranking.push_back(problem.candidate(subset));
+    }
+  }
+  return ranking;
+}
+
+std::vector<Term> with_stated_terms(std::vector<Term> terms, const Knowledge& knowledge) {
+  std::erase_if(terms, [&](const Term& term) {
+    return std::ranges::none_of(knowledge.equations,
+                                [&](const auto& equation) { return equation.allows(term); });
+  });
+  for (const Term& stated : knowledge.stated_terms()) {
+    const auto twin = std::ranges::find(terms, stated.shape, &Term::shape);
+    if (twin == terms.end()) {
+      terms.push_back(stated);
+    } else {
+      twin->cost = std::min(twin->cost, stated.cost);
+    }
+  }
+  return terms;
+}
+
+/// Selects every equation from one library. Returns whether any came out differently.
+bool select_from(const Library& library, const Form& form, const Method& method, Selection& selection) {
+  const Model before = selection.best();
+  const Index equations = std::ssize(form.equations());
+  std::vector<std::vector<Indices>> proposals;
+  for (Index i = 0; i < equations; ++i) {
+    const EquationProblem problem = library.problem(i, selection.accuracy[i]);
+    proposals.push_back(method.propose(form.comm(), problem));
+    proposals[i].push_back(problem.columns_of(before[i]));
+    selection.rankings[i] = ranking_of(problem, method.settle(problem.subsets, proposals[i]));
+    selection.sizes[i] = problem.subsets.target.squaredNorm();
+  }
+  // Once the residual has proved to be noise, every row is evidence, and weaker terms can show.
+  selection.accuracy = form.accuracy(rates_of(selection.best()));
+  bool changed = false;
+  for (Index i = 0; i < equations; ++i) {
+    Ranking& ranking = selection.rankings[i];
+    if (selection.accuracy[i].random && is_noise(ranking[0].rss, selection.accuracy[i], form.rows())) {
+      EquationProblem problem = library.problem(i, selection.accuracy[i]);
+      problem.subsets.criterion =
+          criterion_for(selection.accuracy[i], form.rows(), selection.sizes[i], ranking[0].rss);
+      proposals[i].push_back(problem.columns_of(ranking[0].equation));
+      ranking = ranking_of(problem, method.settle(problem.subsets, proposals[i]));
+    }
+    changed |= ranking[0].equation.structure() != before[i].structure();
+  }
+  return changed;
+}
+
+bool worth_growing(const Form& form, const Knowledge& knowledge, const Selection& selection, int degree,
+                   bool changed) {
+  bool all_noise = true;
+  bool all_exact = true;
+  for (std::size_t i = 0; i < selection.rankings.size(); ++i) {
+    if (knowledge.equations[i].library) continue;
+    const Candidate& best = selection.rankings[i][0];
+    all_noise &= is_noise(best.rss, selection.accuracy[i], form.rows());
+    // On one short trajectory, many terms of a low degree can stand in for one of a higher.
+    all_exact &= best.rss <= 2 * selection.accuracy[i].floor && best.equation.terms.size() <= 4;
+  }
+  if (all_exact || degree == last_degree || (all_noise && !changed)) return false;
+  const double most =
+      std::min(all_noise ? cheap_terms : most_grown_terms,
+               std::sqrt((all_noise ? cheap_flops : most_grown_flops) / static_cast<double>(form.rows())));
+  double terms = 0;
+  for (int d = 0; d <= degree + 1 && terms <= most; ++d)
+    terms += static_cast<double>(form.terms_of_degree(d).size());
+  return terms <= most;
+}
+
+}  // namespace
+
+std::vector<std::string> method_names() {
+  std::vector<std::string> names;
+  for (const Method& method : methods()) names.emplace_back(method.name);
+  return names;
+}
+
+std::vector<Term> plain_library(const Form& form, const Knowledge& /*knowledge*/,
+                                const Settings& /*settings*/, int degree) {
+  std::vector<Term> terms;
+  for (int d = 0; d <= degree; ++d) std::ranges::move(form.terms_of_degree(d), std::back_inserter(terms));
+  return terms;
+}
+
+Model Selection::best() const {
+  Model model;
+  for (const Ranking& ranking : rankings) model.push_back(ranking.front().equation);
+  return model;
+}
+
+Selection select_terms(const Form& form, const Knowledge& knowledge, const Settings& settings,
+                       Progress& progress) {
+  const parallel::LogStage stage("select terms");
+  const auto all = methods();
+  const auto* method = std::ranges::find(all, settings.method, &Method::name);
+  if (method == all.end()) throw InputError("unknown method '{}'", settings.method);
+
+  Selection selection;
+  for (const std::string& state : form.equations()) selection.rankings.push_back({Candidate{{state}}});
+  selection.sizes.resize(selection.rankings.size());
+  selection.accuracy = form.accuracy(rates_of(selection.best()));
+  for (int degree = settings.degree.value_or(first_degree);; ++degree) {
+    std::vector<Term> terms = with_stated_terms(method->terms(form, knowledge, settings, degree), knowledge);
+    progress.update(0.1 * degree / last_degree,
+                    fmt::format("selecting from {} terms of degree {}", terms.size(), degree));
+    const bool changed = select_from(Library(form, knowledge, std::move(terms)), form, *method, selection);
+    if (settings.degree || !worth_growing(form, knowledge, selection, degree, changed)) return selection;
+  }
+}
+
+}  // namespace ensift::discovery

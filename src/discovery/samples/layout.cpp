@@ -1,0 +1,102 @@
+#include "samples/layout.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+
+namespace ensift::discovery {
+namespace {
+
+bool lists(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+/// "Time (s)" and "t [ms]" give "time" and "t".
+std::string bare_name(const std::string& name) {
+  std::string bare = name.substr(0, name.find_first_of("(["));
+  while (bare.ends_with(' ')) bare.pop_back();
+  for (char& letter : bare) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return bare;
+}
+
+/// Whether the column rises throughout each record, or falls throughout.
+bool is_ordered(const io::Column& column, const io::Column* trajectory) {
+  std::map<double, double> last_of_record;
+  Index rises = 0;
+  Index falls = 0;
+  for (std::size_t row = 0; row < column.values.size(); ++row) {
+    const double record = trajectory == nullptr ? 0 : trajectory->values[row];
+    if (std::isnan(column.values[row]) || std::isnan(record)) continue;
+    const auto [last, first] = last_of_record.try_emplace(record, column.values[row]);
+    if (first) continue;
+    rises += column.values[row] >= last->second ? 1 : 0;
+    falls += column.values[row] <= last->second ? 1 : 0;
+    last->second = column.values[row];
+  }
+  return column.kind != io::Column::Kind::text && (rises == 0 || falls == 0);
+}
+
+std::string find_time(const io::Table& table, const ColumnRoles& roles, const io::Column* trajectory) {
+  if (!roles.time.empty()) return table.column(roles.time).name;
+  // `t` comes before `T`, which is as often a temperature.
+  for (const std::string_view wanted : {"t", "time"}) {
+    if (table.find(wanted) != nullptr) return std::string(wanted);
+  }
+  for (const std::string_view wanted : {"time", "t"}) {
+    for (const io::Column& column : table.columns) {
+      const bool unit_of_other_kind =
+          column.name.starts_with('T') && wanted == "t" && !is_ordered(column, trajectory);
+      if (bare_name(column.name) == wanted && !unit_of_other_kind) return column.name;
+    }
+  }
+  const auto first =
+      std::ranges::find_if(table.columns, [&](const io::Column& c) { return &c != trajectory; });
+  const bool is_time = first != table.columns.end() && is_ordered(*first, trajectory) &&
+                       table.find(first->name + "_t") == nullptr && !lists(roles.states, first->name) &&
+                       !lists(roles.inputs, first->name);
+  return is_time ? first->name : "";
+}
+
+}  // namespace
+
+Layout find_layout(const io::Table& table, const ColumnRoles& roles) {
+  Layout layout{.time = {}, .trajectory = {}, .states = roles.states, .inputs = roles.inputs, .rates = {}};
+  const io::Column* trajectory = roles.trajectory == ColumnRoles().trajectory
+                                     ? table.find(roles.trajectory)
+                                     : &table.column(roles.trajectory);
+  if (trajectory != nullptr) layout.trajectory = trajectory->name;
+  layout.time = find_time(table, roles, trajectory);
+
+  for (const io::Column& column : table.columns) {
+    const std::string& name = column.name;
+    const bool is_rate = name.ends_with("_t") && table.find(name.substr(0, name.size() - 2)) != nullptr;
+    if (roles.states.empty() && !is_rate && name != layout.time && &column != trajectory &&
+        !lists(roles.inputs, name)) {
+      layout.states.push_back(name);
+    }
+  }
+  if (layout.states.empty())
+    throw InputError("{}: there is no column for a state besides time", table.file.string());
+
+  std::vector<std::string> taken = {layout.time, layout.trajectory};
+  for (const auto* names : {&layout.states, &layout.inputs}) {
+    for (const std::string& name : *names) {
+      if (lists(taken, table.column(name).name)) {
+        throw InputError("{}: the column '{}' is given two roles", table.file.string(), name);
+      }
+      taken.push_back(name);
+    }
+  }
+  for (const std::string& state : layout.states) {
+    layout.rates.push_back(table.find(state + "_t") != nullptr ? state + "_t" : "");
+  }
+  if (layout.time.empty() && lists(layout.rates, "")) {
+    throw InputError(
+        "{}: no column is called 't' or 'time', and the first does not increase; name it with --time",
+        table.file.string());
+  }
+  return layout;
+}
+
+}  // namespace ensift::discovery

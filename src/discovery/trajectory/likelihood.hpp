@@ -1,0 +1,60 @@
+#pragma once
+
+#include "samples/sample_form.hpp"
+#include "trajectory/piece.hpp"
+
+namespace ensift::discovery {
+
+/// A model with all else that is fitted along with it.
+struct TrajectoryFit {
+  Model model;
+  /// The estimated true states of this rank's pieces.
+  std::vector<Matrix> paths;
+  Variances variances;
+  /// Minus twice the log-likelihood; infinite if the model cannot be followed.
+  double deviance = HUGE_VAL;
+  /// How many residuals it takes to make one independent one.
+  double dependence = 1;
+};
+
+/// The likelihood of the records under an ODE with noisy measurements and an error of its own in each step.
+/// The terms are evaluated on the smoothed path, not on the samples, so noise does not bias them; and as the
+/// model's error falls to zero, this becomes the fit of whole trajectories by multiple shooting. Its calls
+/// are collective.
+class Likelihood {
+ public:
+  /// `form` must outlive it.
+  Likelihood(const SampleForm& form, Index most_samples);
+
+  /// The number of residuals.
+  [[nodiscard]] double rows() const { return rows_; }
+
+  /// The maximum over paths, variances and parameters, starting from the samples themselves.
+  [[nodiscard]] TrajectoryFit fit(Model model) const;
+  /// The same, from a fit of a like model. It gives up once the deviance looks set to stay above `bar`.
+  [[nodiscard]] TrajectoryFit refit(TrajectoryFit from, Model model,
+                                    const std::vector<Constraint>& constraints, double bar = HUGE_VAL) const;
+
+  /// Of a fit with a finite deviance.
+  [[nodiscard]] Evidence evidence(const TrajectoryFit& fit, const Rivals& rivals, Index groups) const;
+
+ private:
+  using Linearised = std::vector<LinearisedPiece>;
+
+  [[nodiscard]] TrajectoryFit maximise(TrajectoryFit fit, const std::vector<Constraint>& constraints,
+                                       int held_steps, double bar) const;
+  [[nodiscard]] std::optional<Linearised> linearise(const TrajectoryFit& fit) const;
+  /// `kept`, if not null, gets each piece's whitened tiles.
+  Evidence reduce(const TrajectoryFit& fit, const Linearised& linearised, const Rivals& rivals, Index groups,
+                  std::vector<std::vector<Matrix>>* kept) const;
+  void smooth(TrajectoryFit& fit, const Linearised& linearised, const std::vector<Matrix>& residuals) const;
+
+  const SampleForm& form_;
+  std::vector<Piece> pieces_;
+  double rows_ = 0;
+  /// For each state, the mean of `Piece::noise_shape`, and the variance under which nothing is trusted.
+  Array mean_shape_;
+  Array least_variance_;
+};
+
+}  // namespace ensift::discovery

@@ -1,0 +1,104 @@
+#include <ensift/tasks/discover.hpp>
+
+#include <ensift/discovery/result.hpp>
+#include <ensift/parallel/petsc.hpp>
+
+#include <algorithm>
+
+namespace ensift::tasks {
+namespace {
+
+using Texts = std::vector<std::string>;
+using Paths = std::vector<std::filesystem::path>;
+
+constexpr Index highest_degree = 12;
+
+discovery::AdaptiveSettings read_adaptive(const io::Deck& deck, const Texts& variables) {
+  discovery::AdaptiveSettings settings;
+  settings.family = deck.choice("adaptive.family", discovery::family_names());
+  for (const std::string& name : deck.names("adaptive.families")) {
+    const std::string key = io::Deck::child("adaptive.families", name);
+    if (std::ranges::count(variables, name) == 0) {
+      throw deck.error(key,
+                       fmt::format("names no column; did you mean '{}'?", nearest_name(name, variables)));
+    }
+    settings.families[name] = deck.choice(key, discovery::family_names());
+  }
+  settings.r_a = deck.within("adaptive.r_a", settings.r_a, 0.0, 1.0);
+  settings.r_r = deck.within("adaptive.r_r", settings.r_r, 1.0, 1e6);
+  settings.k_r = deck.within<Index>("adaptive.k_r", settings.k_r, 1, 1000000);
+  return settings;
+}
+
+discovery::Settings read_settings(const Job& job, const Texts& variables) {
+  const io::Deck& deck = job.deck;
+  discovery::Settings settings;
+  settings.method = deck.choice("discover.method", discovery::method_names());
+  if (deck.has("discover.degree"))
+    settings.degree = static_cast<int>(deck.within<Index>("discover.degree", 0, 0, highest_degree));
+  settings.explicit_time = deck.get("discover.explicit_time", false);
+  settings.adaptive = read_adaptive(deck, variables);
+  settings.seed = job.seed;
+  return settings;
+}
+
+}  // namespace
+
+Texts record_keys() {
+  Texts keys = io::TableOptions::deck_keys();
+  keys.insert(keys.end(), {"data.time", "data.trajectory", "data.inputs", "data.states"});
+  return keys;
+}
+
+Texts discover_keys() {
+  Texts keys = record_keys();
+  std::ranges::move(discovery::knowledge_keys(), std::back_inserter(keys));
+  keys.insert(keys.end(),
+              {"data.file", "discover.method", "discover.degree", "discover.explicit_time", "adaptive.family",
+               "adaptive.families.*", "adaptive.r_a", "adaptive.r_r", "adaptive.k_r"});
+  return keys;
+}
+
+discovery::Records read_records(const Job& job, const Paths& files, Texts& warnings) {
+  const parallel::LogStage stage("read records");
+  const io::Deck& deck = job.deck;
+  discovery::ColumnRoles roles;
+  roles.time = deck.get("data.time", roles.time);
+  roles.trajectory = deck.get("data.trajectory", roles.trajectory);
+  roles.inputs = deck.get("data.inputs", roles.inputs);
+  roles.states = deck.get("data.states", roles.states);
+  const io::TableOptions options = io::TableOptions::from(deck);
+  std::vector<io::Table> tables;
+  for (const std::filesystem::path& file : files) tables.push_back(io::read_table(job.comm, file, options));
+  return discovery::make_records(tables, roles, warnings);
+}
+
+DiscoverOutcome discover(const Job& job) {
+  job.deck.check_keys(discover_keys());
+  const Paths files = job.files.empty() ? job.deck.require<Paths>("data.file") : job.files;
+  if (files.empty()) throw job.deck.error("data.file", "names no file");
+  Paths inputs = files;
+  inputs.push_back(job.deck.file());
+  const io::ResultPlace place(job.comm, job.output, files.front().stem().string(), inputs);
+
+  Texts warnings;
+  const discovery::Records records = read_records(job, files, warnings);
+  const Texts variables = records.variables();
+  DiscoverOutcome outcome;
+  {
+    Progress progress(job.comm.is_root());
+    outcome.discovery =
+        discovery::discover(job.comm, records, discovery::read_knowledge(job.deck, records.states, variables),
+                            read_settings(job, variables), progress);
+  }
+  outcome.discovery.warnings.insert(outcome.discovery.warnings.begin(), warnings.begin(), warnings.end());
+  outcome.warnings = outcome.discovery.warnings;
+
+  io::ResultWriter result(job.comm, place, "discover", job.deck, job.seed);
+  discovery::write_discovery(result, outcome.discovery);
+  discovery::write_records(result, records);
+  outcome.result_file = result.commit();
+  return outcome;
+}
+
+}  // namespace ensift::tasks
