@@ -4,15 +4,12 @@ namespace ensift::drivers {
 
 // Each is defined in the file of its name.
 Command discover_command();
-
-std::vector<Command> commands() {
-  std::vector<Command> all;
-  all.push_back(discover_command());
 Command train_command();
 Command predict_command();
 
 std::vector<Command> commands() {
   std::vector<Command> all;
+  all.push_back(discover_command());
   all.push_back(train_command());
   all.push_back(predict_command());
   return all;

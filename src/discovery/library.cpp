@@ -13,9 +13,8 @@ bool is_noise(double rss, const Accuracy& accuracy, Index rows) {
 }
 
 regression::Criterion criterion_for(const Accuracy& accuracy, Index rows, double size, double rss) {
-  const auto all = static_cast<double>(rows);
-  const bool rows_count = accuracy.random && is_noise(rss, accuracy, rows);
-  return {.rows = rows_count ? all : std::min(all, rows_of_systematic_error),
+  const double independent = is_noise(rss, accuracy, rows) ? accuracy.independent_rows : 0;
+  return {.rows = std::min(static_cast<double>(rows), std::max(independent, rows_of_systematic_error)),
           .floor = accuracy.floor,
           .reference = size + accuracy.floor};
 }

@@ -31,7 +31,7 @@ Expression Term::slope(Index constant) const {
 double monomial_cost(Index variables, int degree) {
   double count = 1;
   for (int d = 1; d <= degree; ++d) count *= static_cast<double>(variables + d) / d;
-  return 2 * std::log(count) + degree;
+  return 2 * std::log(std::max(count, static_cast<double>(variables + 1))) + degree;
 }
 
 std::vector<Term> monomial_terms(std::vector<std::string> variables, int degree) {

@@ -17,9 +17,9 @@ struct Accuracy {
   double noise = 0;
   /// Under this, differences between residuals mean nothing.
   double floor = 0;
-  /// Whether the errors of the rows are random. If not, as in simulated data, where they come from a solver
-  /// and are smooth, more rows are no more evidence.
-  bool random = false;
+  /// How many independent rows the errors are worth at most. Errors that are not random do not average away:
+  /// a solver's in simulated data, or the bias that comes of noise in the terms. 0 if all are of that kind.
+  double independent_rows = 0;
 };
 
 /// The least and the greatest value of a variable.

@@ -72,7 +72,8 @@ bool select_from(const Library& library, const Form& form, const Method& method,
   bool changed = false;
   for (Index i = 0; i < equations; ++i) {
     Ranking& ranking = selection.rankings[i];
-    if (selection.accuracy[i].random && is_noise(ranking[0].rss, selection.accuracy[i], form.rows())) {
+    if (selection.accuracy[i].independent_rows > rows_of_systematic_error &&
+        is_noise(ranking[0].rss, selection.accuracy[i], form.rows())) {
       EquationProblem problem = library.problem(i, selection.accuracy[i]);
       problem.subsets.criterion =
           criterion_for(selection.accuracy[i], form.rows(), selection.sizes[i], ranking[0].rss);

@@ -140,18 +140,21 @@ Sketch SampleForm::sketch(Index most_rows, const std::vector<Expression>& rates)
     sketch.windows.push_back(std::move(window));
   }
   sketch.points = records_.samples(samples, Eigen::all);
-  noise += noise_through_rates(sketch, noise_, symbolic::Program(rates, variables()));
+  const Matrix through_rates = noise_through_rates(sketch, noise_, symbolic::Program(rates, variables()));
+  noise += through_rates;
 
-  const bool exact_states = std::ranges::all_of(noise_, &Noise::negligible);
   for (Index i = 0; i < states; ++i) {
     const bool measured = records_.rates[i].size() > 0;
     const double size = sketch.targets.col(i).squaredNorm();
-    // Noisy terms against a measured rate leave a bias, which more rows do not average away.
-    const bool random = measured ? exact_states && noise.col(i).sum() > 1e-8 * size : !noise_[i].negligible();
+    const bool random =
+        measured ? noise.col(i).sum() > std::pow(negligible_share, 2) * size : !noise_[i].negligible();
     const double rounding = std::pow(finest_precision, 2) * size + std::numeric_limits<double>::min();
     const double total = noise.col(i).sum() + bias.col(i).sum() + rounding;
     const bool unmeasurable = noise_[i].level() < 2 * finest_precision * noise_[i].spread && !measured;
-    sketch.accuracy.push_back({total, unmeasurable ? total : bias.col(i).sum() + rounding, random});
+    // A spurious term can cut the residual by cancelling some of the true terms' noise, and the more, the
+    // more there is.
+    const double independent_rows = random ? 0.2 * size / (through_rates.col(i).sum() + rounding) : 0;
+    sketch.accuracy.push_back({total, unmeasurable ? total : bias.col(i).sum() + rounding, independent_rows});
   }
   return sketch;
 }

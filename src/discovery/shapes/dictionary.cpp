@@ -62,8 +62,8 @@ void Dictionary::add(const std::vector<Atom>& atoms, const std::vector<std::vect
     for (Index degree = 0; degree <= atom.multiplier_degree && degree < std::ssize(multipliers); ++degree) {
       for (Index m = 0; m < std::ssize(multipliers[degree]); ++m) {
         const Term& multiplier = multipliers[degree][m];
-        const Term term{atom.term.shape * multiplier.shape, atom.term.cost + multiplier.cost,
-                        atom.term.constants};
+        const Term term{atom.term.shape * multiplier.shape,
+                        atom.term.cost + (degree > 0 ? multiplier.cost : 0), atom.term.constants};
         if (absorbs(atom.term.shape, multiplier.shape) || positions_.contains(term.shape)) continue;
         add_entry(term, integrate(sketch_.windows, multiplier_values[degree].col(m).asDiagonal() * values),
                   atom.starts);
