@@ -6,12 +6,14 @@ namespace ensift::drivers {
 Command discover_command();
 Command train_command();
 Command predict_command();
+Command label_command();
 
 std::vector<Command> commands() {
   std::vector<Command> all;
   all.push_back(discover_command());
   all.push_back(train_command());
   all.push_back(predict_command());
+  all.push_back(label_command());
   return all;
 }
 

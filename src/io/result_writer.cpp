@@ -95,7 +95,7 @@ struct ResultWriter::Handles {
       H5Sselect_none(memory.get());
     }
     const Hdf5Handle transfer(H5Pcreate(H5P_DATASET_XFER));
-    H5Pset_dxpl_mpio(transfer.get(), H5FD_MPIO_COLLECTIVE);
+    if (comm.size() > 1) H5Pset_dxpl_mpio(transfer.get(), H5FD_MPIO_COLLECTIVE);
     check(H5Dwrite(dataset.get(), type, memory.get(), box.get(), transfer.get(), values) >= 0);
   }
 
@@ -124,7 +124,9 @@ ResultWriter::ResultWriter(const parallel::Communicator& comm, const ResultPlace
   comm.broadcast_resized(handles_->draft);
   handles_->agree([&] { check_readable(handles_->draft); });
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  H5Pset_fapl_mpio(access.get(), comm.handle(), MPI_INFO_NULL);
+  // Open MPI's I/O needs a session folder, which runs without a launcher share and remove under each other.
+  if (comm.size() > 1) H5Pset_fapl_mpio(access.get(), comm.handle(), MPI_INFO_NULL);
+  H5Pset_file_locking(access.get(), false, true);
   // Creating the file empties it, so the first reservation only shows that there is room to do so.
   handles_->reserve(0);
   handles_->reserved = 0;
@@ -183,8 +185,12 @@ void ResultWriter::write_rows(std::string_view name, std::span<const T> local, c
 
 std::filesystem::path ResultWriter::commit() {
   Handles& own = *handles_;
-  // Flushing syncs what each node has written, and gives back the space that was reserved in excess.
+  // Flushing syncs what each node has written. With MPI-IO it also gives back what was reserved in excess.
   own.check(H5Fflush(own.file.get(), H5F_SCOPE_LOCAL) >= 0);
+  hsize_t size = 0;
+  if (own.comm.size() == 1 && H5Fget_filesize(own.file.get(), &size) >= 0) {
+    std::filesystem::resize_file(own.draft, size);
+  }
   own.check(H5Fclose(own.file.release()) >= 0);
   std::string result;
   own.comm.on_root([&] { result = own.place.publish(own.draft); });

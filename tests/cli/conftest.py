@@ -35,14 +35,16 @@ class Run:
 
 
 @pytest.fixture
-def ensift(tmp_path):
+def ensift(tmp_path, tmp_path_factory):
     """Runs the program, by default in the test's own folder. One rank runs without a launcher."""
+    # Runs that start together would race to make and remove Open MPI's one session folder.
+    settings = MPI_SETTINGS | {"OMPI_MCA_orte_tmpdir_base": str(tmp_path_factory.getbasetemp())}
 
     def run(*arguments, ranks=1, cwd=tmp_path, timeout=120, stdin="", env=None):
         launcher = [os.environ.get("ENSIFT_MPIEXEC", "mpirun"), "-n", str(ranks)] if ranks > 1 else []
         pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
         command = [*launcher, PROGRAM, *map(str, arguments)]
-        with subprocess.Popen(command, cwd=cwd, env=os.environ | MPI_SETTINGS | (env or {}), **pipes) as job:
+        with subprocess.Popen(command, cwd=cwd, env=os.environ | settings | (env or {}), **pipes) as job:
             try:
                 output = job.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout)
             except subprocess.TimeoutExpired:

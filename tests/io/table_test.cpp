@@ -48,6 +48,8 @@ TEST_F(TextTable, OrdinaryFormsGiveTheCleanResult) {
            "t;x\n0;1,5\n1;-2,25\n2;1.000\n",
            "t;x\n0;1,5\n1;-2,25\n2;1\u202F000,0\n",
            "t\tx\n0\t1,5\n1\t-2,25\n2\t1e3\n",
+           "t,x\n0 s,1.5 m/s\n1 s,-2.25 m/s\n2 s,1000 m/s\n",
+           "t,x\n0%,$1.5\n1%,$-2.25\n2%,\"$1,000.00\"\n",
            "t|x\n0|1.5\n1|-2.25\n2|1.0D+03\n",
            "  t     x\n  0   1.5\n  1 -2.25\n  2  1000  \n",
            "t x\n0 1,5\n1 -2,25\n2 1000\n",
@@ -80,6 +82,8 @@ TEST_F(TextTable, JudgesTheHeader) {
   EXPECT_EQ(shown("1,2\n3,4\n"), "column1=1,3 column2=2,4");
   EXPECT_EQ(shown("a,y,n\nb,y,y\na,n,y\n"), "column1=<a>,<b>,<a> column2=<y>,<y>,<n> column3=<n>,<y>,<y>");
   EXPECT_EQ(shown("kind,vote\na,y\n,n\n"), "kind=<a>,nan vote=<y>,<n>");
+  EXPECT_EQ(shown("name,x\nfoo,NA\nbar,1\n"), "name=<foo>,<bar> x=nan,1");
+  EXPECT_REFUSED(read("name,x\nfoo,?\nbar,1\nbaz,2\n"), "'?' on line 2");
   EXPECT_EQ(shown("x\n1,5\n2,5\n"), "x=1.5,2.5");
   EXPECT_EQ(shown("t (s)  Höhe [m]\n0 1\n1 2\n"), "t (s)=0,1 Höhe [m]=1,2");
   EXPECT_EQ(shown(",x\n1990,1\n1991,2\n"), "column1=1990,1991 x=1,2");
@@ -109,6 +113,7 @@ TEST_F(TextTable, Dates) {
             "d=1,31,0.5,0,11017");
   EXPECT_EQ(shown("a,b,c\n01/02/1970,01/02/1970,01.02.1970\n13/01/1970,01/13/1970,02.01.1970\n"),
             "a=31,12 b=1,12 c=31,1");
+  EXPECT_EQ(shown("d;x\n5 Jan 1970;1\n01-Feb-1970 12:00:00;2\nMarch 1, 1970;3\n"), "d=4,31.5,59 x=1,2,3");
   EXPECT_EQ(read("d,x\n2020-02-29,1\n").columns[0].kind, Column::Kind::date);
   EXPECT_EQ(shown("d,x\n01/02/1970,1\n", {.month_first = true}), "d=1 x=1");
   EXPECT_REFUSED(read("d,x\n01/01/1970,1\n01/02/1970,1\n"), "a.csv:3: the dates in column 'd'");
@@ -128,6 +133,7 @@ TEST_F(TextTable, FaultsGiveTheirLine) {
   EXPECT_REFUSED(read("t,x\n0,1\n1,1O\n2,3\n"), "a.csv:3: column 'x' has a cell that is not a number: '1O'");
   EXPECT_REFUSED(read("t,x\n0,oops\n1,1\n2,3\n"), "a.csv:2: column 'x'");
   EXPECT_REFUSED(read("t,x\n0,1\n1,2\noops,3\n"), "a.csv:4: column 't'");
+  EXPECT_REFUSED(read("t,x\n0,1\n1,2\n2o,\n"), "a.csv:4: column 't'");
   EXPECT_REFUSED(read("t,x\n0,1\n1,inf\n2,3\n"), "'inf' on line 3");
   EXPECT_REFUSED(read("t,x,y\n0,1,2\n1,2,3\n2,3"), "a.csv:4: has 2 cells, but the table has 3 columns");
   EXPECT_REFUSED(read("t,x\n0,1\n1,2,3\n2,3\n"), "a.csv:3: has 3 cells");

@@ -1,5 +1,6 @@
 #include "cell.hpp"
 
+#include <array>
 #include <chrono>
 #include <optional>
 
@@ -29,6 +30,20 @@ class Scanner {
     if (count < fewest) return -1;
     rest_.remove_prefix(count);
     return value;
+  }
+
+  /// An English month's name or its first three letters, as 1 to 12, or -1.
+  int month_name() {
+    static constexpr std::array<std::string_view, 12> names{"january",   "february", "march",    "april",
+                                                            "may",       "june",     "july",     "august",
+                                                            "september", "october",  "november", "december"};
+    const std::string word = lower_case(rest_.substr(0, rest_.find_first_of(" -/,")));
+    for (int month = 0; month < 12; ++month) {
+      if (word != names[month] && word != names[month].substr(0, 3)) continue;
+      rest_.remove_prefix(word.size());
+      return month + 1;
+    }
+    return -1;
   }
 
   std::string_view separator() {
@@ -85,7 +100,23 @@ Cell year_first(Scanner& text, int year) {
   return days ? Cell{Form::date, *days} : Cell{};
 }
 
+/// 5 Jan 2024, 05-Jan-2024 or January 5, 2024. Takes nothing from `text` unless it is one.
+Cell with_month_name(Scanner& text) {
+  Scanner rest = text;
+  const auto gap = [&] { return rest.take(", ") || rest.take(" ") || rest.take("-"); };
+  int day = rest.digits(1, 2);
+  if (day >= 0 && !gap()) return {};
+  const int month = rest.month_name();
+  if (month < 0) return {};
+  if (day < 0 && gap()) day = rest.digits(1, 2);
+  const auto days = gap() ? day_number(rest.digits(4, 4), month, day) : std::nullopt;
+  if (!days) return {};
+  text = rest;
+  return {Form::date, *days};
+}
+
 Cell year_last(Scanner& text, bool month_first) {
+  if (const Cell named = with_month_name(text); named.form == Form::date) return named;
   const int first = text.digits(1, 2);
   const std::string_view mark = text.separator();
   const int second = text.digits(1, 2);

@@ -45,20 +45,7 @@ std::vector<Source> find_sources(const Hdf5Reader& reader, const TableOptions& o
     source.strings = std::ranges::count(reader.text_datasets(group), source.name()) > 0;
     sources.push_back(std::move(source));
   }
-  // Names for the columns of a matrix are no column themselves.
-  const auto fits_others = [&](const Source& source) {
-    return std::ranges::any_of(sources, [&](const Source& other) {
-      return !other.strings && other.is_vector() && entry_count(other.shape) == entry_count(source.shape);
-    });
-  };
-  const bool has_vectors =
-      std::ranges::any_of(sources, [](const Source& s) { return !s.strings && s.is_vector(); });
-  std::vector<Source> kept;
-  for (const Source& source : sources) {
-    if (!source.strings || !options.datasets.empty() || !has_vectors || fits_others(source))
-      kept.push_back(source);
-  }
-  return kept;
+  return sources;
 }
 
 /// Reads a dataset of several axes a block of rows at a time, so that it is never held twice.
@@ -121,9 +108,9 @@ Table read_hdf5_table(const std::filesystem::path& file, const TableOptions& opt
   for (const Source& source : sources) entries += entry_count(source.shape);
   check_fits_memory(entries * sizeof(double), file.string() + ": its header");
 
-  // A vector shows how many rows there are; without one, the first matrix must.
-  const auto vector = std::ranges::find_if(sources, &Source::is_vector);
-  const Source& guide = vector != sources.end() ? *vector : sources.front();
+  // A vector of numbers shows best how many rows there are, and a list of strings worst.
+  const Source& guide = *std::ranges::min_element(
+      sources, {}, [](const Source& source) { return std::pair(source.strings, !source.is_vector()); });
   Index rows = static_cast<Index>(entry_count(guide.shape));
   if (!guide.is_vector() && rows > 0) rows = prefers_last(guide) ? guide.shape.back() : guide.shape.front();
   if (rows == 0) throw InputError("{}: has no rows of data", file.string());
@@ -144,7 +131,7 @@ Table read_hdf5_table(const std::filesystem::path& file, const TableOptions& opt
       } else {
         column.values = reader.read<double>(source.dataset);
       }
-    } else {
+    } else if (!source.strings || !options.datasets.empty()) {  // other strings name a matrix's columns
       throw InputError(
           "{}: dataset '{}' has the shape [{}], but '{}' has {} rows; choose among them with data.datasets",
           file.string(), source.dataset, fmt::join(source.shape, ", "), guide.dataset, rows);

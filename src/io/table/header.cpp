@@ -124,26 +124,39 @@ class HeaderSearch {
     return {.names = std::move(names), .line = rows_[row].line, .first_row = row + 1};
   }
 
-  /// The nearest row of words above the data that has a name for each column.
+  /// The names in a row that has a word, and no value, above the numbers of `data`, and one name a column.
+  [[nodiscard]] std::optional<std::vector<std::string>> names_above(const SampleRow& row,
+                                                                    const SampleRow& data) const {
+    const bool is_title = row.filled() == 1 && !row.cells.front().empty() && data.filled() > 1;
+    auto [words, values] = words_and_values(row);
+    if (row.size() != sample_.width) {
+      words = std::ranges::count(row.forms, Form::word);
+      values = row.values();
+    }
+    std::vector<std::string> names = names_in(row);
+    if (is_title || words == 0 || values > 0 || !fit(names, data)) return std::nullopt;
+    return names;
+  }
+
+  /// The nearest row of names above the data; or one higher still, if that is no title.
   [[nodiscard]] std::optional<Header> header_above(std::size_t data) const {
     std::optional<Header> found;
-    std::size_t end_of_subheadings = 0;
     for (std::size_t i = data; i-- > 0;) {
       const SampleRow& row = rows_[i];
-      std::vector<std::string> names = names_in(row);
-      const bool is_title = row.filled() == 1 && sample_.width > 1 && !row.cells.front().empty() &&
-                            std::ranges::count(rows_[data].cells, std::string()) + 1 < sample_.width;
-      const bool has_values =
-          row.size() == sample_.width ? words_and_values(row).second > 0 : row.values() > 0;
-      const bool has_words = std::ranges::count(row.forms, Form::word) > 0;
-      if (is_title || has_values || !has_words || !fit(names, rows_[data])) {
-        if (found) break;
+      auto names = names_above(row, rows_[data]);
+      if (!found) {
+        if (names) found = at(i, *std::move(names));
         continue;
       }
-      found = at(i, std::move(names));
-      end_of_subheadings = std::max(end_of_subheadings, i + 1);
-      found->first_row = end_of_subheadings;
-      if (row.after_gap || !is_subheading(row)) break;
+      const SampleRow& below = rows_[i + 1];
+      if (!names || below.after_gap) break;
+      const bool is_prose = sample_.dialect.delimiter == Dialect::blanks || row.size() == 1 ||
+                            row.raw.find(", ") != npos || row.filled() < below.filled();
+      if (is_prose && !is_subheading(below)) break;
+      // What is neither names nor units is data, and will be refused with its line.
+      const std::size_t first_row = is_subheading(below) ? found->first_row : i + 1;
+      found = at(i, *std::move(names));
+      found->first_row = first_row;
     }
     return found;
   }

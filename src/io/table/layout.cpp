@@ -34,6 +34,8 @@ bool is_footer(const SampleRow& row, const Layout& layout) {
                                                           "mean",  "average", "end"};
   if (row.forms.front() != Form::word) return false;
   const std::string& first = row.cells.front();
+  if (first.find_first_of("0123456789") == 0 && first.find_first_not_of("0123456789 .,:/-T") == npos)
+    return false;
   const bool total = std::ranges::count(totals, lower_case(first.substr(0, first.find(':')))) > 0;
   if (total &&
       (layout.numeric.front() || row.after_gap || first.starts_with("Total") || first.starts_with("TOTAL"))) {
@@ -42,7 +44,10 @@ bool is_footer(const SampleRow& row, const Layout& layout) {
   const bool prose =
       first.find_first_of(" :") != npos || (layout.dialect.delimiter == Dialect::blanks && row.size() > 1);
   if (layout.width() == 1) return layout.numeric.front() && (prose || row.after_gap);
-  if (row.filled() == 1) return layout.numeric.front() || prose || row.after_gap;
+  if (row.filled() == 1) {
+    return prose || row.after_gap ||
+           (row.size() == 1 && layout.numeric.front() && first.find_first_of("0123456789") == npos);
+  }
   bool misplaced_word = layout.numeric.front();
   for (Index j = 0; j < std::min(row.size(), layout.width()); ++j) {
     misplaced_word = misplaced_word || (layout.numeric[j] && row.forms[j] == Form::word);

@@ -179,7 +179,9 @@ Table read_rows(const parallel::Communicator& comm, const std::filesystem::path&
     if (census[j].count_if(is_date) > 0) column.kind = Column::Kind::date;
     if (chosen[j] == Reading::text) pass->categories[j].finish(part.comm, column);
     if (part.comm.size() > 1) column.values = part.comm.concatenate(column.values);
-    if (!is_declared_text(j) && has_stray_cells(census[j])) throw stray_cells_error(table, column);
+    if (column.kind != Column::Kind::text || is_declared_text(j)) continue;
+    if (has_stray_cells(census[j])) throw stray_cells_error(table, column);
+    strip_common_unit(column);
   }
   drop_unnamed_extras(layout, census, table);
   return table;

@@ -1,0 +1,78 @@
+#include <ensift/models/graph/classes.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace ensift::models {
+namespace {
+
+/// A handful of labels says little about the classes' shares, so each class starts with this many.
+constexpr double assumed_labels = 10;
+/// The deviation of the sharpness's logarithm before any label is held out.
+constexpr double sharpness_doubt = 0.35;
+
+Matrix softmax(const Matrix& logits) {
+  const Eigen::ArrayXXd weights = (logits.colwise() - logits.rowwise().maxCoeff()).array().exp();
+  return weights.colwise() / weights.rowwise().sum();
+}
+
+/// The root mean square length of the rows.
+double typical_length(const Matrix& rows) {
+  return rows.norm() / std::sqrt(static_cast<double>(rows.rows()));
+}
+
+/// The most probable s for which softmax(s scores) gives the rows their classes.
+double fit_sharpness(const Matrix& scores, const Indices& classes) {
+  const double usual_sharpness = 2 * std::sqrt(static_cast<double>(scores.cols()));
+  if (classes.empty()) return usual_sharpness;
+  double best = usual_sharpness;
+  double least = std::numeric_limits<double>::infinity();
+  for (int point = -100; point <= 100; ++point) {
+    const double deviation = 0.03 * point;
+    const double sharpness = usual_sharpness * std::exp(deviation);
+    const Matrix probabilities = softmax(sharpness * scores);
+    double loss = std::pow(deviation / sharpness_doubt, 2) / 2;
+    // The floor keeps one wrong label from flattening all the rest.
+    for (Index i = 0; i < scores.rows(); ++i) loss -= std::log(probabilities(i, classes[i]) + 1e-3);
+    if (loss < least) best = sharpness;
+    least = std::min(least, loss);
+  }
+  return best;
+}
+
+}  // namespace
+
+ClassCoding::ClassCoding(const Indices& known, Index classes) : counts_(Vector::Zero(classes)) {
+  for (const Index label : known) ++counts_[label];
+  shares_ = counts_.array() + assumed_labels;
+  shares_ /= shares_.sum();
+}
+
+Matrix ClassCoding::targets(const Indices& known) const {
+  Matrix targets = -shares_.replicate(std::ssize(known), 1);
+  for (Index i = 0; i < targets.rows(); ++i) targets(i, known[i]) += 1;
+  return targets;
+}
+
+Matrix ClassCoding::probabilities(const Matrix& fields, const Matrix& held_out,
+                                  const Indices& held_out_classes) const {
+  // Far from their few labels the fields are much smaller than the targets, and the shares that were taken
+  // off are put back in the same measure.
+  const double length = std::max(typical_length(fields), std::numeric_limits<double>::min());
+  const Eigen::RowVectorXd offsets = shares_ / std::sqrt(1 - shares_.squaredNorm());
+  const auto scores = [&](const Matrix& values) -> Matrix { return (values / length).rowwise() + offsets; };
+
+  // A class's only label cannot be predicted from the others.
+  Indices rows;
+  Indices classes;
+  for (Index i = 0; i < held_out.rows(); ++i) {
+    if (counts_[held_out_classes[i]] < 2) continue;
+    rows.push_back(i);
+    classes.push_back(held_out_classes[i]);
+  }
+  const double sharpness = fit_sharpness(scores(held_out(rows, Eigen::all)), classes);
+  return softmax(sharpness * scores(fields));
+}
+
+}  // namespace ensift::models
