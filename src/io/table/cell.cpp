@@ -6,13 +6,13 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <optional>
 #include <utility>
 
 namespace ensift::io {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -26,13 +26,13 @@ bool is_grouped(std::string_view digits, char mark) {
   return true;
 }
 
-/// A finite number as C spells it.
-std::optional<double> plain_number(std::string_view text) {
-  double value = 0;
+/// A finite number as C spells it, or else NaN.
+double plain_number(std::string_view text) {
+  double value = nan;
   const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (end != text.data() + text.size() || fault == std::errc::invalid_argument) return std::nullopt;
+  if (end != text.data() + text.size()) return nan;
   if (fault == std::errc::result_out_of_range) value = std::strtod(std::string(text).c_str(), nullptr);
-  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+  return std::isinf(value) ? nan : value;
 }
 
 /// `text`, which is `value` if `mark` is its decimal mark.
@@ -42,7 +42,7 @@ Cell with_mark(std::string_view text, double value, char mark, bool decimal_comm
             decimal_comma == (mark == '.') ? std::round(1000 * value) : value};
   }
   if (mark == ',') return {Form::comma, value};
-  return {text.find('.') == npos ? Form::whole : Form::point, value};
+  return {std::ranges::find(text, '.') == text.end() ? Form::whole : Form::point, value};
 }
 
 /// With C's signs and exponents, and an apostrophe for each space or apostrophe between thousands.
@@ -79,7 +79,8 @@ Cell local_number(std::string_view text, bool decimal_comma) {
     std::string decimal = plain;
     std::ranges::replace(decimal, mark, '.');
     if (mark == ',' && plain.find('.') != npos) break;
-    if (const auto value = plain_number(decimal)) return with_mark(plain, *value, mark, decimal_comma);
+    if (const double value = plain_number(decimal); !std::isnan(value))
+      return with_mark(plain, value, mark, decimal_comma);
   }
   for (const auto& [group, mark] : {std::pair{',', '.'}, {'.', ','}, {'\'', '.'}, {'\'', ','}}) {
     const std::size_t fraction = plain.find(mark);
@@ -88,8 +89,8 @@ Cell local_number(std::string_view text, bool decimal_comma) {
     std::erase(plain, group);
     std::ranges::replace(plain, mark, '.');
     const Form form = mark == '.' ? Form::point : Form::comma;
-    if (const auto value = plain_number(plain)) {
-      return {group == '\'' && fraction == npos && plain.find('.') == npos ? Form::whole : form, *value};
+    if (const double value = plain_number(plain); !std::isnan(value)) {
+      return {group == '\'' && fraction == npos && plain.find('.') == npos ? Form::whole : form, value};
     }
     break;
   }
@@ -106,7 +107,7 @@ std::string lower_case(std::string_view text) {
 
 CellParser::CellParser(std::vector<std::string> missing) : missing_(std::move(missing)) {
   for (const std::string& mark : missing_) {
-    if (const auto value = plain_number(mark)) missing_values_.push_back(*value);
+    if (const double value = plain_number(mark); !std::isnan(value)) missing_values_.push_back(value);
   }
 }
 
@@ -116,10 +117,10 @@ bool CellParser::is_missing(std::string_view text) const {
   return std::ranges::find(usual, text) != usual.end() || std::ranges::find(missing_, text) != missing_.end();
 }
 
-Cell CellParser::parse(std::string_view text, bool second_reading) const {
+Cell CellParser::parse_any(std::string_view text, bool second_reading) const {
   Cell cell;
-  if (const auto value = plain_number(text)) {
-    cell = with_mark(text, *value, '.', second_reading);
+  if (const double value = plain_number(text); !std::isnan(value)) {
+    cell = with_mark(text, value, '.', second_reading);
   } else if (is_missing(text)) {
     return {.form = Form::missing};
   } else if (std::ranges::any_of(text, is_digit)) {

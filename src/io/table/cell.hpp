@@ -41,11 +41,22 @@ class CellParser {
 
   /// A cell that can be read in two ways has a decimal point or starts with the day; with `second_reading` it
   /// has a decimal comma or starts with the month.
-  [[nodiscard]] Cell parse(std::string_view text, bool second_reading = false) const;
+  [[nodiscard]] Cell parse(std::string_view text, bool second_reading = false) const {
+    // Counts and pixels are most of many large files, and need none of the general parser.
+    if (text.empty() || text.size() > 9 || !missing_values_.empty()) return parse_any(text, second_reading);
+    int whole = 0;
+    for (const char digit : text) {
+      if (digit < '0' || digit > '9') return parse_any(text, second_reading);
+      whole = 10 * whole + (digit - '0');
+    }
+    return {Form::whole, static_cast<double>(whole)};
+  }
   [[nodiscard]] bool is_missing(std::string_view text) const;
   [[nodiscard]] const std::vector<double>& missing_values() const { return missing_values_; }
 
  private:
+  [[nodiscard]] Cell parse_any(std::string_view text, bool second_reading) const;
+
   std::vector<std::string> missing_;
   /// So that -999 also marks -999.0.
   std::vector<double> missing_values_;
@@ -56,6 +67,8 @@ Cell parse_date(std::string_view text, bool month_first);
 
 /// Without spaces, tabs, carriage returns and no-break spaces at either end.
 inline std::string_view trimmed(std::string_view text) {
+  const auto plain = [](char c) { return static_cast<signed char>(c) > ' '; };
+  if (text.empty() || (plain(text.front()) && plain(text.back()))) return text;
   const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
   constexpr std::string_view no_break = "\u00A0";
   while (!text.empty() && (blank(text.front()) || text.starts_with(no_break))) {

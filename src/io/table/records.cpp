@@ -58,9 +58,18 @@ void RecordReader::split_plain(std::string_view line) {
     }
     return;
   }
-  for (std::size_t end = 0; end != npos; line.remove_prefix(end + 1)) {
-    end = line.find(dialect_.delimiter);
-    cells_.push_back(trimmed(line.substr(0, end)));
+  // The delimiters' places are gathered without a branch, as the cells' lengths cannot be predicted.
+  if (ends_.size() <= line.size()) ends_.resize(2 * line.size() + 1);
+  std::size_t count = 0;
+  const char delimiter = dialect_.delimiter;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    ends_[count] = i;
+    count += line[i] == delimiter ? 1 : 0;
+  }
+  ends_[count] = line.size();
+  cells_.resize(count + 1);
+  for (std::size_t j = 0, start = 0; j <= count; start = ends_[j++] + 1) {
+    cells_[j] = trimmed({line.data() + start, ends_[j] - start});
   }
 }
 

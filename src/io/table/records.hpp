@@ -52,6 +52,7 @@ class RecordReader {
   Index next_line_;
   std::string_view raw_;
   std::vector<std::string_view> cells_;
+  std::vector<std::size_t> ends_;
 
   csv_parser parser_{};
   std::vector<std::string> unquoted_;
