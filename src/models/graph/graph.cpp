@@ -19,7 +19,8 @@ constexpr double least_weight = 1e-30;
 /// A lighter edge carries no label.
 constexpr double least_path = 1e-6;
 
-/// One row of each kind, and for every row the position of its kind there.
+/// One row of each kind, and for every row the position of its kind there. Like kinds stand together, which
+/// keeps products with the graph's matrix in the cache.
 std::pair<Indices, Indices> distinct_rows(const Matrix& points) {
   Indices order(points.cols());
   std::iota(order.begin(), order.end(), 0);
@@ -33,7 +34,14 @@ std::pair<Indices, Indices> distinct_rows(const Matrix& points) {
     if (kinds.empty() || points.col(row) != points.col(kinds.back())) kinds.push_back(row);
     kind_of_row[row] = std::ssize(kinds) - 1;
   }
-  return {kinds, kind_of_row};
+  Indices rows;
+  Indices position(kinds.size());
+  for (const Index kind : spatial_order(points(Eigen::all, kinds))) {
+    position[kind] = std::ssize(rows);
+    rows.push_back(kinds[kind]);
+  }
+  for (Index& kind : kind_of_row) kind = position[kind];
+  return {rows, kind_of_row};
 }
 
 double median(Vector values) {

@@ -157,4 +157,11 @@ std::vector<Neighbour> nearest_neighbours(const parallel::Communicator& comm, co
   return by_query;
 }
 
+Indices spatial_order(const Matrix& points) {
+  Indices order;
+  for (const Tile& tile : make_tiles(points))
+    order.insert(order.end(), tile.points.begin(), tile.points.end());
+  return order;
+}
+
 }  // namespace ensift::models

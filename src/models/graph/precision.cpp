@@ -47,7 +47,7 @@ class SparsePrecision : public Precision {
     check(KSPSetOperators(solver_.get(), interleaved_.get(), interleaved_.get()));
     check(KSPSetType(solver_.get(), direct_ ? KSPPREONLY : KSPCG));
     check(KSPSetNormType(solver_.get(), direct_ ? KSP_NORM_NONE : KSP_NORM_NATURAL));
-    check(KSPSetTolerances(solver_.get(), 1e-6, 1e-50, 1e30, 100000));
+    check(KSPSetTolerances(solver_.get(), 1e-5, 1e-50, 1e30, 100000));
     check(KSPSetErrorIfNotConverged(solver_.get(), PETSC_TRUE));
     PC preconditioner = nullptr;
     check(KSPGetPC(solver_.get(), &preconditioner));

@@ -19,4 +19,7 @@ struct Neighbour {
 std::vector<Neighbour> nearest_neighbours(const parallel::Communicator& comm, const Matrix& queries,
                                           const Matrix& points, Index count);
 
+/// The columns of `points` in an order in which neighbours mostly stand close together.
+Indices spatial_order(const Matrix& points);
+
 }  // namespace ensift::models
