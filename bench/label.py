@@ -45,9 +45,9 @@ def compare(name: str, points: np.ndarray, truth: np.ndarray, cores: int) -> lis
         with h5py.File(path, "w") as file:
             file.update({"x": points, "label": given})
         ours = run_ensift("label", path, "--column", "label", "--set", "data.missing=-1", ranks=cores)
-        peers = {
-            settings: time_peer(spread_labels, path, settings, cores=cores) for settings in PEER_SETTINGS
-        }
+        # Without the principal components, its search of 70,000 images is far slower.
+        tried = ["tuned"] if len(truth) > 10_000 else list(PEER_SETTINGS)
+        peers = {settings: time_peer(spread_labels, path, settings, cores=cores) for settings in tried}
     runs = [("ensift", ours, np.array(ours.result["labels"], int))]
     runs += [(f"LabelSpreading, {settings}", timing, timing.result) for settings, timing in peers.items()]
     confidence = 100 * float(np.mean(np.array(ours.result["confidence"])[hidden]))

@@ -3,6 +3,7 @@ find_package(MPI REQUIRED COMPONENTS C CXX)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc>=3.18)
+pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)

@@ -35,6 +35,9 @@ class Hdf5Handle {
 /// Stops HDF5 from printing its error stack; `hdf5_reason` reports instead.
 void silence_hdf5();
 
+/// Lets HDF5 read what h5py writes with `compression="lzf"`.
+void register_lzf();
+
 /// Why the last HDF5 call failed.
 std::string hdf5_reason();
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -89,16 +90,26 @@ Indices extents(const Hdf5Handle& dataset) {
   return shape;
 }
 
+std::vector<double> missing_marks(const Hdf5Handle& dataset) {
+  std::vector<double> marks = Attribute(dataset, "_FillValue").numbers();
+  for (const double mark : Attribute(dataset, "missing_value").numbers()) marks.push_back(mark);
+  // NetCDF writes no attribute for its default marks, but makes them the dataset's fill value.
+  constexpr std::array<double, 5> netcdf_defaults{9.9692099683868690e+36, -32767, 65535, -2147483647,
+                                                  4294967295};
+  double fill = 0;
+  H5Pget_fill_value(Hdf5Handle(H5Dget_create_plist(dataset.get())).get(), H5T_NATIVE_DOUBLE, &fill);
+  if (std::ranges::count(netcdf_defaults, fill) > 0) marks.push_back(fill);
+  return marks;
+}
+
 /// The CF conventions: the marks of missing values are compared with the values as stored, before scaling.
 template <class T>
 void unpack(const Hdf5Handle& dataset, std::vector<T>& values) {
   const Hdf5Handle type(H5Dget_type(dataset.get()));
   const bool single = H5Tget_class(type.get()) == H5T_FLOAT && H5Tget_size(type.get()) == sizeof(float);
-  for (const char* name : {"_FillValue", "missing_value"}) {
-    for (const double mark : Attribute(dataset, name).numbers()) {
-      const auto stored = static_cast<T>(single ? static_cast<float>(mark) : mark);
-      std::ranges::replace(values, stored, std::numeric_limits<T>::quiet_NaN());
-    }
+  for (const double mark : missing_marks(dataset)) {
+    const auto stored = static_cast<T>(single ? static_cast<float>(mark) : mark);
+    std::ranges::replace(values, stored, std::numeric_limits<T>::quiet_NaN());
   }
   for (const double scale : Attribute(dataset, "scale_factor").numbers()) {
     for (T& value : values) value = static_cast<T>(value * scale);
@@ -166,6 +177,7 @@ bool is_hdf5(const std::filesystem::path& file) {
 Hdf5Reader::Hdf5Reader(const std::filesystem::path& file) : handles_(std::make_unique<Handles>()) {
   if (!is_hdf5(file)) throw InputError("{}: is not an HDF5 file", file.string());
   silence_hdf5();
+  register_lzf();
   handles_->path = file;
   handles_->file = Hdf5Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   if (!handles_->file.valid()) throw InputError("{}: cannot open: {}", file.string(), hdf5_reason());

@@ -25,6 +25,19 @@ def compressed(path):
         file.update({"note": "by hand", "step": 0.1, "group/other": np.arange(3)})
 
 
+def lzf(path):
+    with h5py.File(path, "w") as file:
+        for name, values in COLUMNS.items():
+            file.create_dataset(name, data=values, compression="lzf", fletcher32=True)
+
+
+def netcdf_default_fill(path):
+    fill = 9.969209968386869e36
+    with h5py.File(path, "w") as file:
+        for name, values in COLUMNS.items():
+            file.create_dataset(name, data=np.nan_to_num(values, nan=fill), dtype="f4", fillvalue=fill)
+
+
 def netcdf(path):
     with h5py.File(path, "w", track_order=True) as file:
         file.create_dataset("row", (40,), ">f4").make_scale(
@@ -55,7 +68,7 @@ def confidence(ensift, *arguments):
     return ensift("label", *arguments, "--column", "c", "--json").json["confidence"]
 
 
-@pytest.mark.parametrize("write", [plain, compressed, netcdf, matlab, strings])
+@pytest.mark.parametrize("write", [plain, compressed, lzf, netcdf, netcdf_default_fill, matlab, strings])
 def test_equals_the_text_table(ensift, tmp_path, write):
     np.savetxt(tmp_path / "a.txt", np.c_[MATRIX, LABELS], header="a b c", fmt="%g")
     write(tmp_path / "a.h5")
