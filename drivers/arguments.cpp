@@ -24,6 +24,11 @@ void declare(CLI::App& program, const Command& command, Arguments& arguments) {
   app.footer("Example:\n  " + command.example);
   app.add_option("files", arguments.files, command.files)->required();
   for (const Shortcut& shortcut : command.shortcuts) {
+    if (shortcut.value == Shortcut::Value::flag) {
+      app.add_flag_callback(
+          shortcut.flag, [&] { arguments.shortcuts[shortcut.key] = "true"; }, shortcut.help);
+      continue;
+    }
     app.add_option_function<std::string>(
         shortcut.flag, [&](const std::string& value) { arguments.shortcuts[shortcut.key] = value; },
         shortcut.help);
@@ -54,6 +59,7 @@ tasks::Job make_job(const parallel::Communicator& comm, const Command& command, 
     if (given == arguments.shortcuts.end()) continue;
     switch (shortcut.value) {
       case Shortcut::Value::toml:
+      case Shortcut::Value::flag:
         job.deck.set(shortcut.key + "=" + given->second);
         break;
       case Shortcut::Value::text:

@@ -15,6 +15,7 @@ struct Shortcut {
     toml,   ///< a number, or anything else that `--set` takes
     text,   ///< a string, whatever it looks like
     texts,  ///< strings between commas
+    flag,   ///< no value: it sets its key to true
   };
 
   std::string flag;

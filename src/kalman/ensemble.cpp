@@ -42,6 +42,21 @@ Matrix inner_products(const parallel::Communicator& comm, const MatrixView& loca
   return product;
 }
 
+Matrix inner_products(const parallel::Communicator& comm, const MatrixView& local_a) {
+  const Index members = comm.sum(local_a.cols());
+  Matrix product = Matrix::Zero(members, members);
+  in_row_blocks(local_a.rows(), members, [&](Index first, Index count) {
+    const std::vector<double> all = comm.concatenate(Matrix(local_a.middleRows(first, count)));
+    const parallel::Range own = comm.share(count);
+    if (own.size() == 0) return;
+    product.selfadjointView<Eigen::Upper>().rankUpdate(
+        Eigen::Map<const Matrix>(all.data(), count, members).middleRows(own.begin, own.size()).transpose());
+  });
+  comm.sum_in_place(product);
+  product.triangularView<Eigen::StrictlyLower>() = product.transpose();
+  return product;
+}
+
 Matrix outer_products(const parallel::Communicator& comm, const MatrixView& local_a,
                       const MatrixView& local_b) {
   Matrix product = local_a * local_b.transpose();

@@ -16,7 +16,8 @@ Index last_step_evaluations(const State& state) {
 }  // namespace
 
 std::string_view name(StopReason reason) {
-  constexpr std::array names = {"steps", "seconds", "evaluations", "converged", "end_of_data", "requested"};
+  constexpr std::array names = {"steps",       "seconds",   "evaluations", "converged",
+                                "end_of_data", "requested", "stalled"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

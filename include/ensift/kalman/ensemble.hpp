@@ -24,6 +24,9 @@ Matrix gather_columns(const parallel::Communicator& comm, const MatrixView& loca
 Matrix inner_products(const parallel::Communicator& comm, const MatrixView& local_a,
                       const MatrixView& local_b);
 
+/// All of the J x J product A'A, on every rank.
+Matrix inner_products(const parallel::Communicator& comm, const MatrixView& local_a);
+
 /// AB' and AA', summed over all members, on every rank.
 Matrix outer_products(const parallel::Communicator& comm, const MatrixView& local_a,
                       const MatrixView& local_b);

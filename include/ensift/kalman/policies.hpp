@@ -40,7 +40,7 @@ struct Noise {
   }
 };
 
-enum class StopReason { steps, seconds, evaluations, converged, end_of_data, requested };
+enum class StopReason { steps, seconds, evaluations, converged, end_of_data, requested, stalled };
 
 /// As results and JSON spell it.
 std::string_view name(StopReason reason);
