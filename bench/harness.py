@@ -47,14 +47,14 @@ def on_cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def time_process(command: Sequence[str | Path], cores: int = 1) -> Timing:
+def time_process(command: Sequence[str | Path], cores: int = 1, status: int = 0) -> Timing:
     """Times a whole process, in a temporary folder. The result is its standard output."""
     # A child of this process would start with this process's own peak memory; one of `time` does not.
     with tempfile.TemporaryDirectory() as folder, on_cores(cores):
         start = time.perf_counter()
         run = subprocess.run(["time", "-f", "%M", *command], cwd=folder, capture_output=True, text=True)
         seconds = time.perf_counter() - start
-    if run.returncode != 0:
+    if run.returncode != status:
         raise RuntimeError(f"{command} ended with status {run.returncode}:\n{run.stderr}")
     return Timing(seconds, int(run.stderr.split()[-1]) / 1024, run.stdout)
 

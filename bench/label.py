@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.semi_supervised import LabelSpreading
 
-PEER_SETTINGS = {
+PEER_SETTINGS: dict[str, dict[str, object]] = {
     "defaults, kNN": {"kernel": "knn"},
     "tuned": {"kernel": "knn", "n_neighbors": 10, "alpha": 0.99, "max_iter": 100},
 }
@@ -71,10 +71,11 @@ def votes(path: Path) -> None:
 
 
 def main() -> None:
-    rows = compare("digits", *load_digits(return_X_y=True), cores=1)
+    digits = load_digits()
+    rows = compare("digits", digits.data, digits.target, 1)
     if mnist := public_data("mnist"):
-        rows += compare("MNIST", *read_images(mnist, ["t10k"]), cores=1)
-    rows += compare("Fashion-MNIST", *read_images(FASHION_MNIST, ["train", "t10k"]), cores=2)
+        rows += compare("MNIST", *read_images(mnist, ["t10k"]), 1)
+    rows += compare("Fashion-MNIST", *read_images(FASHION_MNIST, ["train", "t10k"]), 2)
     header = ["data", "rows", "cores", "tool", "right %", "mean confidence %", "seconds", "MB a process"]
     print_table("Ten classes, 5 labels each", header, rows)
     if path := public_data("votes/house-votes-84.data"):

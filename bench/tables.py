@@ -1,11 +1,11 @@
-"""Reading a large CSV: all of `ensift discover` at degree 1, beside pandas.read_csv alone."""
+"""Reading a large CSV, beside pandas.read_csv."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_table, run_ensift, time_peer
+from harness import PROGRAM, print_table, time_peer, time_process
 
 GIGABYTE = 10**9
 
@@ -29,10 +29,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.csv"
         write_record(path)
+        # Asked for a column that is not there, ensift ends as soon as it has read the file.
+        read: list[str | Path] = [PROGRAM, "label", path, "--column", "absent"]
         timings = {
             "pandas.read_csv": time_peer(read_with_pandas, path),
-            "ensift discover, 1 rank": run_ensift("discover", path, "--degree", 1),
-            "ensift discover, 2 ranks": run_ensift("discover", path, "--degree", 1, ranks=2),
+            "ensift, 1 rank": time_process(read, status=2),
+            "ensift, 2 ranks": time_process(["mpirun", "-n", "2", *read], cores=2, status=2),
         }
     rows = [[name, timing.seconds, timing.megabytes] for name, timing in timings.items()]
     print_table("A 1 GB CSV of 6 columns", ["tool", "seconds", "MB a process"], rows)

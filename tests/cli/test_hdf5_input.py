@@ -1,4 +1,4 @@
-"""HDF5 files as other programs write them. `label` shows what was read, as every cell moves its confidences."""
+"""HDF5 files as other programs write them. Every cell that is read moves the confidences of `label`."""
 
 import h5py
 import numpy as np

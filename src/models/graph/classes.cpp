@@ -17,11 +17,6 @@ Matrix softmax(const Matrix& logits) {
   return weights.colwise() / weights.rowwise().sum();
 }
 
-/// The root mean square length of the rows.
-double typical_length(const Matrix& rows) {
-  return rows.norm() / std::sqrt(static_cast<double>(rows.rows()));
-}
-
 /// The most probable s for which softmax(s scores) gives the rows their classes.
 double fit_sharpness(const Matrix& scores, const Indices& classes) {
   const double usual_sharpness = 2 * std::sqrt(static_cast<double>(scores.cols()));
@@ -57,11 +52,14 @@ Matrix ClassCoding::targets(const Indices& known) const {
 
 Matrix ClassCoding::probabilities(const Matrix& fields, const Matrix& held_out,
                                   const Indices& held_out_classes) const {
-  // Far from their few labels the fields are much smaller than the targets, and the shares that were taken
-  // off are put back in the same measure.
-  const double length = std::max(typical_length(fields), std::numeric_limits<double>::min());
-  const Eigen::RowVectorXd offsets = shares_ / std::sqrt(1 - shares_.squaredNorm());
-  const auto scores = [&](const Matrix& values) -> Matrix { return (values / length).rowwise() + offsets; };
+  // Far from its few labels a field is much smaller than its targets, the more so if its class blends into
+  // others. So each is scaled to the variance p (1 - p) of a class of share p, before that share is put back.
+  const Eigen::RowVectorXd variances = shares_.array() * (1 - shares_.array());
+  const Eigen::RowVectorXd actual = fields.colwise().squaredNorm() / static_cast<double>(fields.rows());
+  const Eigen::RowVectorXd gains = (variances.array() / actual.array().max(1e-100)).sqrt();
+  const auto scores = [&](const Matrix& values) -> Matrix {
+    return ((values * gains.asDiagonal()).rowwise() + shares_) / std::sqrt(variances.sum());
+  };
 
   // A class's only label cannot be predicted from the others.
   Indices rows;
