@@ -31,10 +31,12 @@ def main() -> None:
         write_record(path)
         # Asked for a column that is not there, ensift ends as soon as it has read the file.
         read: list[str | Path] = [PROGRAM, "label", path, "--column", "absent"]
+        # After a status other than 0, mpirun would wait before it ends.
+        launcher = ["mpirun", "-n", "2", "--mca", "odls_base_sigkill_timeout", "0"]
         timings = {
             "pandas.read_csv": time_peer(read_with_pandas, path),
             "ensift, 1 rank": time_process(read, status=2),
-            "ensift, 2 ranks": time_process(["mpirun", "-n", "2", *read], cores=2, status=2),
+            "ensift, 2 ranks": time_process([*launcher, *read], cores=2, status=2),
         }
     rows = [[name, timing.seconds, timing.megabytes] for name, timing in timings.items()]
     print_table("A 1 GB CSV of 6 columns", ["tool", "seconds", "MB a process"], rows)
