@@ -4,6 +4,8 @@ project(ensift VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ENSIFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ENSIFT_WERROR "Treat compiler warnings as errors" OFF)
+option(ENSIFT_SANITIZE "Build with ASan and UBSan" OFF)
+option(ENSIFT_FUZZ "Build the libFuzzer programs; needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,6 +14,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(ENSIFT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(ENSIFT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)

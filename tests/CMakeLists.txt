@@ -9,6 +9,12 @@ target_link_libraries(ensift_test_main PUBLIC ensift_parallel ensift_warnings GT
 # Open MPI's settings for quick runs on one small machine, also as root.
 file(STRINGS mpi.env test_environment)
 
+# Open MPI never frees some of its memory.
+set(sanitizer_environment ASAN_OPTIONS=detect_leaks=0)
+list(APPEND test_environment ${sanitizer_environment})
+
+add_subdirectory(fuzz)
+
 # Each module's tests form one program, which runs on 1, 2 and 3 ranks.
 foreach(module core symbolic parallel io kalman regression models discovery tasks)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${module}/*.cpp)
@@ -39,6 +45,10 @@ if(NOT ENSIFT_PYTHON)
   message(WARNING "No python3 has pytest, numpy, scipy, sympy and h5py: the tests in tests/cli will fail")
 endif()
 
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${PETSc_INCLUDE_DIRS})
+check_symbol_exists(PETSC_USE_64BIT_INDICES petscconf.h ENSIFT_WIDE_INDICES)
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${cli_tests})
   cmake_path(GET file STEM name)
@@ -46,4 +56,6 @@ foreach(file ${cli_tests})
   add_test(NAME ${name} COMMAND ${ENSIFT_PYTHON} -B -m pytest -q ${file})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
     "ENSIFT_PROGRAM=$<TARGET_FILE:ensift_program>;ENSIFT_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+    ${sanitizer_environment} ENSIFT_WIDE_INDICES=${ENSIFT_WIDE_INDICES})
 endforeach()
