@@ -15,6 +15,8 @@ struct Arguments {
   std::string output;
   std::uint64_t seed = 0;
   bool json = false;
+  bool resume = false;
+  bool dry_run = false;
   std::vector<std::string> assignments;
   std::map<std::string, std::string> shortcuts;
 };
@@ -38,12 +40,20 @@ void declare(CLI::App& program, const Command& command, Arguments& arguments) {
   app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
   app.add_option("--seed", arguments.seed, "Seed of all random draws (default 0)")
       ->check(CLI::NonNegativeNumber.description(""));
+  app.add_flag("--resume", arguments.resume,
+               "Continue the run whose result -o names, if it has a checkpoint");
+  if (command.has_dry_run) {
+    app.add_flag("--dry-run", arguments.dry_run,
+                 "Check deck and data, and print the partition and the memory");
+  }
   app.add_option("--set", arguments.assignments, "Override a deck key: table.key=VALUE")
       ->allow_extra_args(false);
 }
 
 tasks::Job make_job(const parallel::Communicator& comm, const Command& command, const Arguments& arguments) {
   tasks::Job job{.comm = comm, .deck = {}, .files = {}, .output = {}, .seed = arguments.seed};
+  job.resume = arguments.resume;
+  job.dry_run = arguments.dry_run;
   if (!arguments.output.empty()) job.output = arguments.output;
   for (const std::string& name : arguments.files) {
     if (!CLI::detail::to_lower(name).ends_with(".toml")) {

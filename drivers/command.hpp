@@ -33,6 +33,7 @@ struct Command {
   std::vector<Shortcut> shortcuts;
   /// Collective. Runs the task, and gives its findings twice: as text to read, and as members of `json`.
   tasks::Outcome (*run)(const tasks::Job& job, std::string& text, nlohmann::ordered_json& json);
+  bool has_dry_run = false;
 };
 
 /// Every subcommand, in the order that `--help` lists them.

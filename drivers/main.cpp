@@ -1,18 +1,31 @@
 #include "arguments.hpp"
+#include "early_end.hpp"
 
 #include <ensift/core/progress.hpp>
 #include <ensift/parallel/session.hpp>
+#include <ensift/parallel/signals.hpp>
 
 #include <nlohmann/json.hpp>
 
 namespace ensift::drivers {
 namespace {
 
-void run(const Invocation& invocation, const Stopwatch& clock) {
+/// Returns the exit status.
+int run(const Invocation& invocation, const Stopwatch& clock) {
   std::string text;
   auto json = nlohmann::ordered_json::object();
-  const tasks::Outcome outcome = invocation.command.run(invocation.job, text, json);
-  if (!invocation.job.comm.is_root()) return;
+  const parallel::Communicator& comm = invocation.job.comm;
+  tasks::Outcome outcome;
+  int status = 0;
+  try {
+    outcome = invocation.command.run(invocation.job, text, json);
+  } catch (const tasks::Stopped& stopped) {
+    if (comm.is_root()) describe(stopped, json);
+    status = tasks::Stopped::exit_status;
+  } catch (const tasks::DryRun& dry_run) {
+    describe(dry_run, comm.size(), text, json);
+  }
+  if (!comm.is_root()) return status;
 
   for (const std::string& warning : outcome.warnings) fmt::print(stderr, "warning: {}\n", warning);
   if (!outcome.result_file.empty()) {
@@ -23,6 +36,9 @@ void run(const Invocation& invocation, const Stopwatch& clock) {
   json["warnings"] = outcome.warnings;
   if (invocation.json) text = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
   fmt::print("{}", text);
+  // mpirun ends the other ranks as soon as one leaves with a status.
+  std::fflush(stdout);
+  return status;
 }
 
 }  // namespace
@@ -31,11 +47,14 @@ void run(const Invocation& invocation, const Stopwatch& clock) {
 int main(int argc, char** argv) {
   using namespace ensift;
   const Stopwatch clock;
+  parallel::catch_warning_signal();
   std::vector<std::string> words(argv + 1, argv + argc);
   const parallel::Session session(drivers::take_petsc_options(words));
-  return session.run([&] {
+  int status = 0;
+  const int failure = session.run([&] {
     if (const auto invocation = drivers::parse_arguments(parallel::Communicator::world(), words)) {
-      drivers::run(*invocation, clock);
+      status = drivers::run(*invocation, clock);
     }
   });
+  return failure != 0 ? failure : status;
 }

@@ -54,7 +54,8 @@ Command train_command() {
           .example = "mpirun -n 2 ensift train input/fashion-mnist/demo.toml",
           .shortcuts = {{"--target", "data.target", texts, "The columns of a table to predict"},
                         {"--series", "data.series", texts, "The columns of a time series to forecast"}},
-          .run = run};
+          .run = run,
+          .has_dry_run = true};
 }
 
 }  // namespace ensift::drivers

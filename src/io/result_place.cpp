@@ -1,4 +1,5 @@
 #include <ensift/io/result.hpp>
+#include <ensift/io/result_names.hpp>
 
 #include "files.hpp"
 #include "result_format.hpp"
@@ -20,13 +21,17 @@ Path free_name(const std::string& stem, Index number) {
   return number == 1 ? stem + ".result.h5" : fmt::format("{}.result-{}.h5", stem, number);
 }
 
-/// Creates the first of name(1), name(2), ... that does not exist. Of two runs that try at once, one fails.
-template <class Name>
-Path claim_first_free(const Name& name, const Path& reported) {
+/// Creates `file` unless it exists. Of two runs that try at once, one fails.
+bool claim(const Path& file, const Path& reported) {
+  if (Descriptor(file, O_WRONLY | O_CREAT | O_EXCL).get() >= 0) return true;
+  if (errno != EEXIST) throw file_error(reported, "write");
+  return false;
+}
+
+Path claim_result(const std::string& stem) {
   for (Index number = 1;; ++number) {
-    Path candidate = name(number);
-    if (Descriptor(candidate, O_WRONLY | O_CREAT | O_EXCL).get() >= 0) return candidate;
-    if (errno != EEXIST) throw file_error(reported, "write");
+    Path result = free_name(stem, number);
+    if (!exists(checkpoint_name(result)) && claim(result, result)) return result;
   }
 }
 
@@ -58,19 +63,43 @@ Path ResultPlace::first_choice() const { return requested_.value_or(free_name(st
 
 Path ResultPlace::create_draft() const {
   const Path result = first_choice();
-  return claim_first_free(
-      [&](Index number) { return Path(fmt::format("{}.{}-{}.partial", result.string(), getpid(), number)); },
-      result);
+  for (Index number = 1;; ++number) {
+    Path draft = fmt::format("{}.{}-{}.partial", result.string(), getpid(), number);
+    if (claim(draft, result)) return draft;
+  }
 }
 
 Path ResultPlace::publish(const Path& draft) const {
   if (fsync(Descriptor(draft, O_WRONLY).get()) != 0) throw file_error(first_choice(), "write");
-  Path result = requested_ ? *requested_
-                           : claim_first_free([&](Index number) { return free_name(stem_, number); }, draft);
+  Path result = requested_ ? *requested_ : claim_result(stem_);
   if (std::rename(draft.c_str(), result.c_str()) != 0) throw file_error(result, "write");
   // The new name lasts through a power cut only once its folder is synced too.
   fsync(Descriptor(absolute(result).parent_path(), O_RDONLY).get());
   return result;
+}
+
+Path checkpoint_name(Path result) {
+  if (result.extension() == ".h5") result.replace_extension();
+  return result += ".checkpoint.h5";
+}
+
+Path claim_checkpoint(const std::string& stem) {
+  for (Index number = 1;; ++number) {
+    Path result = free_name(stem, number);
+    if (!exists(result) && claim(checkpoint_name(result), result)) return result;
+  }
+}
+
+void remove_drafts(const Path& file) {
+  const std::string prefix = file.filename().string() + ".";
+  std::error_code harmless;
+  for (const Path& entry : std::filesystem::directory_iterator(absolute(file).parent_path(), harmless)) {
+    const std::string name = entry.stem();
+    if (entry.extension() == ".partial" && name.starts_with(prefix) &&
+        name.find_first_not_of("0123456789-", prefix.size()) == std::string::npos) {
+      std::filesystem::remove(entry, harmless);
+    }
+  }
 }
 
 Hdf5Reader open_result(const Path& file, const std::vector<std::string>& commands) {

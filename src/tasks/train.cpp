@@ -1,10 +1,12 @@
 #include <ensift/tasks/train.hpp>
 
+#include "network/footprint.hpp"
 #include "network/monitor.hpp"
 #include "network/saved_network.hpp"
 #include "network/series.hpp"
+#include "plan.hpp"
+#include "restart/resumable_solve.hpp"
 
-#include <ensift/kalman/solve.hpp>
 #include <ensift/models/network/network.hpp>
 
 #include <cmath>
@@ -12,12 +14,12 @@
 namespace ensift::tasks {
 namespace {
 
-io::ResultPlace place_result(const Job& job) {
+Checkpoints place_files(const Job& job) {
   std::vector<std::filesystem::path> inputs = data_paths(job);
   const std::filesystem::path& deck = job.deck.file();
   const std::string stem = (deck.empty() ? inputs.front() : deck).stem().string();
   if (!deck.empty()) inputs.push_back(deck);
-  return {job.comm, job.output, stem.empty() || stem == "-" ? "train" : stem, inputs};
+  return {job, "train", stem.empty() || stem == "-" ? "train" : stem, inputs};
 }
 
 void write_findings(io::ResultWriter& result, const Training& training, const kalman::State& state) {
@@ -40,17 +42,19 @@ void write_findings(io::ResultWriter& result, const Training& training, const ka
 }  // namespace
 
 Training train(const Job& job) {
-  job.deck.check_keys(training_keys());
+  job.deck.check_keys(with_checkpoint_keys(training_keys()));
   Training training;
   const TrainingOptions options = read_training_options(job.deck, training.warnings);
-  const io::ResultPlace place = place_result(job);
+  Checkpoints checkpoints = place_files(job);
   const Dataset data = load_dataset(job, training.warnings);
   SavedNetwork saved{
       data.encoding, read_architecture(job.deck, data.encoding), read_loss(job.deck, data.encoding), {}};
+  review(job, plan_training(job.comm, data, saved.architecture, options));
 
   models::Network network(saved.architecture);
   const kalman::DiagonalPrior prior = models::xavier_prior(saved.architecture, job.seed);
   kalman::State state;
+  restore(job.comm, checkpoints, state);
   Monitor monitor(job.comm, data, options, network, saved.loss, state);
   kalman::Learning learning(network, monitor, saved.loss);
   const auto method =
@@ -58,8 +62,8 @@ Training train(const Job& job) {
   kalman::StopReason reason{};
   {
     const parallel::LogStage stage("training");
-    reason = kalman::solve(job.comm, *method, options.limits, state,
-                           [&](kalman::State&) { return monitor.after_step(); });
+    reason = resumable_solve(job.comm, checkpoints, *method, options.limits, state,
+                             [&](kalman::State&) { return monitor.after_step(); });
   }
   saved.weights = monitor.final_weights();
 
@@ -89,10 +93,10 @@ Training train(const Job& job) {
     training.persistence_rmse = std::move(errors.persistence);
   }
 
-  io::ResultWriter result(job.comm, place, "train", job.deck, job.seed);
+  io::ResultWriter result(job.comm, checkpoints.result_place(), "train", job.deck, job.seed);
   write_network(result, saved);
   write_findings(result, training, state);
-  training.result_file = result.commit();
+  training.result_file = checkpoints.commit(result);
   return training;
 }
 

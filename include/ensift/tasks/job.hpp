@@ -19,6 +19,10 @@ struct Job {
   std::vector<std::filesystem::path> files;
   std::optional<std::filesystem::path> output;
   std::uint64_t seed = 0;
+  /// Whether to go on from the checkpoint of `output`. A signal ends a long task with `Stopped`.
+  bool resume = false;
+  /// Whether a long task ends with `DryRun` once it has checked its input.
+  bool dry_run = false;
 };
 
 /// What every task returns, besides findings of its own.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+// The files beside a result. Nothing here is collective.
+namespace ensift::io {
+
+/// NAME.checkpoint.h5 for the result NAME.h5.
+std::filesystem::path checkpoint_name(std::filesystem::path result);
+
+/// The first free one of STEM.result.h5, STEM.result-2.h5, ... An empty checkpoint is made for it, and no
+/// other run takes a name that has a checkpoint.
+std::filesystem::path claim_checkpoint(const std::string& stem);
+
+/// Removes the drafts of `file` that killed runs left behind.
+void remove_drafts(const std::filesystem::path& file);
+
+}  // namespace ensift::io

@@ -1,0 +1,151 @@
+"""Checkpoints, --resume and failures in mid-run. bench/restart.py interrupts at many more moments."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from conftest import MPI_SETTINGS, PROGRAM
+from restart import Job, contents, interrupt, next_step_gap, wait_for, write_table
+
+
+@pytest.fixture(autouse=True)
+def mpi_settings(monkeypatch, tmp_path):
+    for name, value in (MPI_SETTINGS | {"OMPI_MCA_orte_tmpdir_base": str(tmp_path.parent)}).items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def train(tmp_path):
+    write_table(tmp_path / "circle.csv")
+    deck = '[data]\nfile = "circle.csv"\ntarget = "side"\n[ensemble]\nmembers = 32\n[stop]\nsteps = 150\n'
+    (tmp_path / "circle.toml").write_text(deck)
+    return ["train", tmp_path / "circle.toml"]
+
+
+@pytest.fixture
+def checkpoint(ensift, train, tmp_path):
+    """That of out.h5, after 3 steps."""
+    assert ensift(*train, "--set=stop.steps=3", "--resume", "-o", "out.h5").status == 0
+    return tmp_path / "out.checkpoint.h5"
+
+
+@pytest.mark.parametrize("method, ranks", [("layered", 1), ("eki", 2)])
+def test_interrupted_training_ends_with_the_same_bits(train, tmp_path, method, ranks):
+    interrupt([*train, f"--set=ensemble.method={method}"], tmp_path, ranks, moments=6 // ranks)
+
+
+@pytest.mark.parametrize("method", ["layered", "eki", "es"])
+def test_a_run_is_extended_on_any_ranks(ensift, train, tmp_path, method):
+    train = [*train, f"--set=ensemble.method={method}"]
+    for steps in (10, 20):
+        assert ensift(*train, f"--set=stop.steps={steps}", "--resume", "-o", "out.h5").status == 0
+    assert ensift(*train, "--set=stop.steps=20", "-o", "whole.h5").status == 0
+    assert contents(tmp_path / "out.h5") == contents(tmp_path / "whole.h5")
+    assert not (tmp_path / "whole.checkpoint.h5").exists()
+    # Networks are evaluated in single precision.
+    assert next_step_gap(train, tmp_path / "out.checkpoint.h5", (1, 3)) < 1e-5
+
+
+def test_a_stopped_run_without_a_named_result_keeps_its_name(ensift, train, tmp_path):
+    command = [PROGRAM, *train, "--set=stop.steps=1e9", "--set=checkpoint.seconds=0.1"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            wait_for((tmp_path / "circle.result.checkpoint.h5").exists)
+            run.terminate()
+            assert "--resume -o circle.result.h5" in run.communicate(timeout=60)[1]
+        finally:
+            run.kill()
+    assert run.returncode == 75
+    assert ensift(*train, "--set=stop.steps=1", "--json").json["result"] == "circle.result-2.h5"
+    assert "resuming" in ensift(*train, "--set=stop.steps=1", "--resume", "-o", "circle.result.h5").stderr
+
+
+def test_mpirun_passes_the_warning_on(train, tmp_path):
+    with Job([*train, "--set=stop.steps=1e9", "--set=checkpoint.seconds=0.1"], tmp_path / "out.h5", 2) as job:
+        job.wait_for_checkpoint()
+        job.process.send_signal(signal.SIGUSR1)
+        job.finish(75)
+
+
+def test_what_changed_is_named(ensift, train, checkpoint, tmp_path):
+    before = checkpoint.read_bytes()
+    resume = [*train, "--resume", "-o", "out.h5"]
+    message = ensift(*resume, "--set=ensemble.members=40", "--set=ensemble.batch=8", "--seed=2").refusal
+    for change in ("members was 32 and is 40", "ensemble.batch was unset and is 8", "--seed was 0 and is 2"):
+        assert change in message
+    table = tmp_path / "circle.csv"
+    table.write_text(table.read_text().replace("1", "2", 1))
+    assert "circle.csv have changed" in ensift(*resume, ranks=2).refusal
+    assert checkpoint.read_bytes() == before
+
+
+def test_what_cannot_be_resumed_is_refused(ensift, train, checkpoint, tmp_path):
+    assert "needs -o" in ensift(*train, "--resume").refusal
+    assert "pipe" in ensift("train", "-", "--target=side", "--resume", "-o", "piped.h5").refusal
+    assert "train checkpoint" in ensift("predict", checkpoint, "circle.csv").refusal
+    os.truncate(checkpoint, checkpoint.stat().st_size // 2)
+    assert "out.checkpoint.h5" in ensift(*train, "--resume", "-o", "out.h5", ranks=2).refusal
+
+
+@pytest.mark.parametrize(
+    "fault, cause", [("true", "No space left"), ("mount -o remount,ro disk", "Read-only")]
+)
+def test_a_bad_disk_leaves_the_last_checkpoint(train, checkpoint, tmp_path, fault, cause):
+    """The disk has room for one checkpoint and a half, and only this test's processes see it."""
+    (tmp_path / "disk").mkdir()
+    alone = ["timeout", "60", "unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = f"mount -t tmpfs -o size={checkpoint.stat().st_size * 3 // 2} tmpfs disk"
+    if not shutil.which("unshare") or subprocess.run([*alone, mount], cwd=tmp_path).returncode != 0:
+        pytest.skip("cannot mount a small file system")
+    script = (
+        f'{mount} && cp {checkpoint.name} disk && {fault} && "$@"; status=$?; cp -r disk left; exit $status'
+    )
+    command = [
+        "mpirun",
+        "-n",
+        "2",
+        PROGRAM,
+        *train,
+        "--set=checkpoint.seconds=0",
+        "--resume",
+        "-o",
+        "disk/out.h5",
+    ]
+    run = subprocess.run([*alone, script, "sh", *command], cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("ensift: error"), run.stderr.count(cause)) == (2, 1, 1), (
+        run.stderr
+    )
+    assert [file.read_bytes() for file in (tmp_path / "left").iterdir()] == [checkpoint.read_bytes()]
+
+
+def test_a_rank_that_cannot_see_the_folder_ends_them_all(train, checkpoint, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    before = checkpoint.read_bytes()
+    rank = ["-n", "1", PROGRAM, *train, "--resume", "-o", "out.h5"]
+    command = ["timeout", "60", "mpirun", *rank, ":", "--wdir", tmp_path / "elsewhere", *rank]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("ensift: error")) == (2, 1), run.stderr
+    assert "out.checkpoint.h5: cannot open" in run.stderr
+    assert checkpoint.read_bytes() == before
+
+
+def test_a_dry_run_plans_and_writes_nothing(ensift, train, tmp_path):
+    options = ["--set=ensemble.method=eki", "--set=ensemble.members=10000", "--dry-run", "--json"]
+    plan = ensift(*train, *options, ranks=3).json
+    assert plan["partition"] == {"members": [3334, 3333, 3333]}
+    # Two ensembles of 2,338 weights.
+    assert 2 * 8 * 2338 * 3334 < plan["bytes_per_rank"] < plan["bytes_at_hand"]
+    assert "'sid'" in ensift(*train, "--target=sid", "--dry-run").refusal
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["circle.csv", "circle.toml"]
+
+
+def test_a_job_that_is_too_large_is_refused(ensift, train):
+    large = [*train, "--set=ensemble.method=eki", "--set=ensemble.members=100000", "--set=stop.steps=0"]
+    granted = {"SLURM_MEM_PER_NODE": "1000"}
+    message = ensift(*large, env=granted, ranks=2).refusal
+    assert "GB of memory for each rank" in message and "ensemble.members" in message
+    message = ensift(*large, '--set=model.layers=["dense 5000", "dense 2"]', env=granted).refusal
+
+    assert ("GB of memory" if os.environ.get("ENSIFT_WIDE_INDICES") else "2500200000 values") in message
