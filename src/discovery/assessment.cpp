@@ -2,6 +2,8 @@
 
 #include <ensift/core/random.hpp>
 #include <ensift/parallel/petsc.hpp>
+#include <ensift/symbolic/algebra.hpp>
+#include <ensift/symbolic/program.hpp>
 
 #include <algorithm>
 
@@ -34,8 +36,7 @@ void set_inclusion(const parallel::Communicator& comm, Model& model, const Evide
     const Matrix factor = triangular_factor(std::move(stacked));
     problem.columns = factor.leftCols(problem.columns.cols());
     problem.target = factor.rightCols(1);
-    const std::vector<regression::Subset> subsets = regression::search_subsets(problem, {chosen}, 1);
-    if (!subsets.empty()) selected(subsets.front().columns) += 1;
+    if (const auto subset = regression::improve_subset(problem, chosen)) selected(subset->columns) += 1;
   }
   comm.sum_in_place(selected);
   for (const Index j : chosen) {
@@ -66,11 +67,36 @@ void pin(Model& model, const std::vector<Constraint>& constraints) {
   }
 }
 
+/// Whether two equations are one model written in two ways, as a + b x/(K + x) and c + d/(K + x) are: their
+/// terms span the same functions, which shows at random values of all variables and constants.
+bool is_same_model(const Equation& a, const Equation& b) {
+  if (a.terms.size() != b.terms.size() || (a.is_polynomial() && b.is_polynomial())) return false;
+  std::vector<Expression> shapes = a.structure();
+  std::ranges::move(b.structure(), std::back_inserter(shapes));
+  std::set<std::string> names;
+  for (const Expression& shape : shapes) names.merge(symbolic::symbols_of(shape));
+  Matrix points(4 * std::ssize(shapes), std::ssize(names));
+  for (Index k = 0; k < points.size(); ++k) points(k) = RandomStream().uniform(k);
+  for (const Equation* equation : {&a, &b}) {
+    for (const FittedTerm& fitted : equation->terms) {
+      for (const Constant& constant : fitted.term.constants) {
+        auto values = points.col(std::distance(names.begin(), names.find(constant.name)));
+        values.setConstant(values(0));
+      }
+    }
+  }
+  const Matrix values = symbolic::Program(shapes, {names.begin(), names.end()})(points);
+  if (!values.allFinite()) return false;
+  const auto own = values.leftCols(std::ssize(a.terms));
+  return (values - own * least_squares(own, values)).norm() < 1e-11 * values.norm();
+}
+
 std::vector<RunnerUp> runners_up(const Ranking& ranking, const Equation& winner) {
   std::vector<RunnerUp> all;
   std::set<std::vector<Expression>> listed = {winner.structure(), ranking.front().equation.structure()};
   for (const Candidate& candidate : ranking) {
-    if (all.size() < most_runners_up && listed.insert(candidate.equation.structure()).second) {
+    if (all.size() < most_runners_up && listed.insert(candidate.equation.structure()).second &&
+        !is_same_model(winner, candidate.equation)) {
       all.push_back({candidate.equation, candidate.score - ranking.front().score});
     }
   }

@@ -12,6 +12,8 @@ namespace {
 constexpr int highest_degree = 4;
 constexpr Index most_nonlinear_functions = 80;
 constexpr Index most_states = 200;
+/// A longer one is a series that is nearly constant on the box, not a law.
+constexpr std::size_t most_terms_of_quantity = 12;
 constexpr Index checked_samples = 2000;
 
 /// Any curve keeps many functions constant by accident, so the model is probed all over the data's box.
@@ -175,6 +177,7 @@ std::vector<ConservedQuantity> conserved_quantities(const SampleForm& form, cons
       const Expression quantity = tidy(basis, found.col(k), tolerance);
       const Array over_box = symbolic::Program({quantity}, variables)(points);
       const double spread = std::sqrt((over_box - over_box.mean()).square().mean());
+      if (terms_of(quantity).size() > std::max(most_terms_of_quantity, moving.size())) continue;
       if (auto values = values_in_records(quantity, form, tolerance * spread))
         quantities.push_back({quantity, *values});
     }

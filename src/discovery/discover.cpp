@@ -5,8 +5,9 @@
 #include "assessment.hpp"
 #include "conserved.hpp"
 #include "form_estimator.hpp"
+#include "samples/thinning.hpp"
 #include "shapes/beyond_polynomials.hpp"
-#include "trajectory/settle.hpp"
+#include "trajectory/settlement.hpp"
 
 namespace ensift::discovery {
 namespace {
@@ -62,22 +63,30 @@ Discovery discover(const Form& form, const Knowledge& knowledge, const Settings&
   return discovery;
 }
 
-Discovery discover(const parallel::Communicator& comm, const Records& records, Knowledge knowledge,
+Discovery discover(const parallel::Communicator& comm, const Records& all_records, Knowledge knowledge,
                    const Settings& settings, Progress& progress) {
   std::vector<std::string> warnings;
-  std::vector<Noise> noise;
-  for (Index i = 0; i < records.state_count(); ++i)
-    noise.push_back(estimate_noise(records, records.samples.col(i)));
+  const std::optional<Records> fewer = thinned_to_white_noise(all_records);
+  const Records& records = fewer ? *fewer : all_records;
+  const std::vector<Noise> noise = noise_of_states(records);
   const SampleForm form(comm, records, noise, library_variables(records, settings, knowledge, warnings));
   const bool automatic = settings.method == auto_method().name;
 
   Selection selection = select_terms(form, knowledge, settings, progress);
-  go_beyond_polynomials(form, knowledge, automatic && !settings.degree, selection, progress);
+  Settlement settlement(form, knowledge, settings, progress);
+  const auto settle = [&] {
+    if (automatic && trajectories_may_help(form, selection)) settlement.consider(selection.rankings);
+  };
+  // Under noise, only the trajectories can say whether a plain polynomial will do.
+  const bool noisy = !std::ranges::all_of(noise, &Noise::negligible);
+  if (noisy) settle();
+  const Model polynomial = settlement.best().value_or(selection.best());
+  if (go_beyond_polynomials(form, knowledge, automatic && !settings.degree, polynomial, selection,
+                            progress) ||
+      !noisy)
+    settle();
   std::vector<Ranking> rankings = selection.rankings;
-  std::optional<TrajectoryEstimator> on_trajectories =
-      automatic && trajectories_may_help(form, selection)
-          ? settle_on_trajectories(form, knowledge, settings, rankings, progress)
-          : std::nullopt;
+  std::optional<TrajectoryEstimator> on_trajectories = settlement.conclude(rankings);
   FormEstimator on_rows = estimator_for(form, selection);
 
   progress.update(0.95, "resampling");

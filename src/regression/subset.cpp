@@ -12,6 +12,8 @@ namespace {
 
 /// Terms that only pay off together are found if there are no more of them than this.
 constexpr Index lookahead = 2;
+/// A model this small is followed however large the best is, which may be a long stand-in for it.
+constexpr Index small_size = 6;
 
 struct Complexity {
   Index parameters = 0;
@@ -57,14 +59,16 @@ class Search {
     met_.push_back(*std::move(subset));
   }
 
-  std::vector<Subset> run() {
+  /// With `greedy`, only a subset that is the best so far is moved from.
+  std::vector<Subset> run(bool greedy) {
     while (const std::optional<Subset> subset = frontier_.next()) {
       const Index size = std::ssize(subset->columns);
+      if (greedy ? subset->score > best_score_ : size > small_size && size < best_size_ - lookahead) continue;
+      const SubsetFit fit(candidates_(Eigen::all, subset->columns), problem_.target);
+      if (!fit.independent()) continue;
       // A model that is far larger than the best is only a source of smaller ones.
-      if (size <= best_size_ + lookahead) grow_and_swap(*subset);
-      for (Index i = 0; i < size; ++i) {
-        if (!problem_.priors[subset->columns[i]].required) visit(without(subset->columns, i));
-      }
+      if (size <= best_size_ + lookahead) grow_and_swap(*subset, fit);
+      shrink(*subset, fit);
     }
     std::stable_sort(met_.begin(), met_.end(),
                      [](const Subset& a, const Subset& b) { return a.score < b.score; });
@@ -75,6 +79,7 @@ class Search {
   struct Move {
     double score;
     Index out;
+    /// -1 for a mere drop.
     Index in;
     bool operator<(const Move& other) const {
       return std::tie(score, out, in) < std::tie(other.score, other.out, other.in);
@@ -86,10 +91,19 @@ class Search {
     return columns;
   }
 
-  void grow_and_swap(const Subset& subset) {
+  void shrink(const Subset& subset, const SubsetFit& fit) {
+    std::vector<Move> drops;
+    for (Index out = 0; out < std::ssize(subset.columns); ++out) {
+      if (problem_.priors[subset.columns[out]].required) continue;
+      const Complexity kept = complexity_of(problem_, without(subset.columns, out));
+      drops.push_back({problem_.criterion.score(fit.rss_dropping(out), kept.parameters, kept.cost), out, -1});
+    }
+    follow(subset, drops, std::ssize(subset.columns) - 1);
+  }
+
+  void grow_and_swap(const Subset& subset, const SubsetFit& fit) {
     const Index size = std::ssize(subset.columns);
-    const Matrix rss =
-        SubsetFit(candidates_(Eigen::all, subset.columns), problem_.target).rss_replacing(candidates_);
+    const Matrix rss = fit.rss_replacing(candidates_);
     std::vector<Move> swaps;
     std::vector<Move> additions;
     for (Index out = 0; out <= size; ++out) {
@@ -114,7 +128,7 @@ class Search {
     for (auto move = moves.begin(); move != end; ++move) {
       if (move != moves.begin() && !frontier_.would_keep(new_size, move->score)) break;
       Indices columns = without(subset.columns, move->out);
-      columns.push_back(move->in);
+      if (move->in >= 0) columns.push_back(move->in);
       visit(std::move(columns));
     }
   }
@@ -186,7 +200,14 @@ std::vector<Subset> search_subsets(const SubsetProblem& problem, const std::vect
   Search search(problem, width);
   search.visit({});
   for (const Indices& seed : seeds) search.visit(seed);
-  return search.run();
+  return search.run(false);
+}
+
+std::optional<Subset> improve_subset(const SubsetProblem& problem, const Indices& start) {
+  Search search(problem, 1);
+  search.visit(start);
+  std::vector<Subset> met = search.run(true);
+  return met.empty() ? std::nullopt : std::optional(std::move(met.front()));
 }
 
 }  // namespace ensift::regression

@@ -66,4 +66,7 @@ std::vector<Indices> backward_elimination(const SubsetProblem& problem, const In
 std::vector<Subset> search_subsets(const SubsetProblem& problem, const std::vector<Indices>& seeds,
                                    Index width);
 
+/// Makes the best move from `start` for as long as one helps. Nothing if its columns are not independent.
+std::optional<Subset> improve_subset(const SubsetProblem& problem, const Indices& start);
+
 }  // namespace ensift::regression

@@ -55,9 +55,8 @@ ScaleFit fit_scale(const Array& squares, const Array& shapes, double least_scale
 
 double roughness(const Records& records) {
   double total = 0;
-  for (Index i = 0; i < records.state_count(); ++i) {
-    const double level = estimate_noise(records, records.samples.col(i)).level();
-    if (level > 0) total += std::log(level);
+  for (const Noise& noise : noise_of_states(records)) {
+    if (noise.level() > 0) total += std::log(noise.level());
   }
   return total;
 }
@@ -100,6 +99,13 @@ Noise estimate_noise(const Records& records, const VectorView& column) {
       noise.relative = fit.scale;
     }
   }
+  return noise;
+}
+
+std::vector<Noise> noise_of_states(const Records& records) {
+  std::vector<Noise> noise;
+  for (Index i = 0; i < records.state_count(); ++i)
+    noise.push_back(estimate_noise(records, records.samples.col(i)));
   return noise;
 }
 

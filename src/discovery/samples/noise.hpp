@@ -30,6 +30,7 @@ struct Noise {
 /// Estimates it from high-order differences, which a well-sampled signal does not reach. The estimate is too
 /// large where sampling is coarse.
 Noise estimate_noise(const Records& records, const VectorView& column);
+std::vector<Noise> noise_of_states(const Records& records);
 
 /// Time stamps that were rounded on saving would act as noise. Where the states are smoother on an even grid
 /// than on the stamps, this puts that grid in their place.

@@ -12,6 +12,8 @@ namespace {
 constexpr Index samples_in_tile = 1024;
 /// Enough rows to tell the size of the noise within a tenth.
 constexpr Index accuracy_rows = 400;
+/// Samples that differ from their neighbours by this share of their spread are not a smooth curve.
+constexpr double rough_share = 0.5;
 
 /// Windows average the noise out of the terms. Rows that are in no order of time look like pure noise, and
 /// precise ones have none to average.
@@ -22,7 +24,7 @@ bool prefers_single_samples(const Records& records, const std::vector<Noise>& no
            std::adjacent_find(times.begin(), times.end(), std::greater_equal<>()) == times.end();
   };
   const auto is_noisy = [](const Noise& n) {
-    return n.level() > 3e-3 * n.spread && n.level() < 0.5 * n.spread;
+    return n.level() > 3e-3 * n.spread && n.level() < rough_share * n.spread;
   };
   return records.all_rates_measured() &&
          !(std::ranges::any_of(noise, is_noisy) && std::ranges::all_of(records.segments, in_order));
@@ -34,7 +36,6 @@ Matrix noise_through_rates(const Sketch& sketch, const std::vector<Noise>& noise
                            const symbolic::Program& rates) {
   Matrix shaken = sketch.points;
   for (Index i = 0; i < std::ssize(noise); ++i) {
-    if (noise[i].level() >= 0.5 * noise[i].spread) continue;  // coarse sampling, for all we know
     const Array levels = (noise[i].additive + noise[i].relative * shaken.col(i).array().square()).sqrt();
     for (Index k = 0; k < shaken.rows(); ++k) {
       // Signs that follow the values, so that the order of the columns has no say.
@@ -64,7 +65,7 @@ SampleForm::SampleForm(parallel::Communicator comm, const Records& records, std:
     if (records.rates[i].size() == 0) continue;
     const Noise of_rate = estimate_noise(records, records.rates[i]);
     // Where the states are rough too, the roughness is the sampling's, and the noise is unknown.
-    const bool known = noise_[i].level() < 0.5 * noise_[i].spread;
+    const bool known = noise_[i].level() < rough_share * noise_[i].spread;
     rate_noise_(i) = std::pow(known ? of_rate.level() : finest_precision * of_rate.spread, 2);
   }
 }
@@ -140,7 +141,13 @@ Sketch SampleForm::sketch(Index most_rows, const std::vector<Expression>& rates)
     sketch.windows.push_back(std::move(window));
   }
   sketch.points = records_.samples(samples, Eigen::all);
-  const Matrix through_rates = noise_through_rates(sketch, noise_, symbolic::Program(rates, variables()));
+  // States that are taken sample by sample are precise, or else in no order from which to tell their noise.
+  const auto told = [&](const Noise& n) {
+    return pointwise() && n.level() >= rough_share * n.spread ? Noise() : n;
+  };
+  std::vector<Noise> of_states;
+  std::ranges::transform(noise_, std::back_inserter(of_states), told);
+  const Matrix through_rates = noise_through_rates(sketch, of_states, symbolic::Program(rates, variables()));
   noise += through_rates;
 
   for (Index i = 0; i < states; ++i) {

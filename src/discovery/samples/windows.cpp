@@ -13,7 +13,7 @@ constexpr Index fewest_rows = 60;
 /// Wide enough to cancel most of the quadrature's error; clean data gain nothing from more.
 constexpr Index clean_half_width = 6;
 /// The share of a rate's energy that must survive each doubling of the lag.
-const double kept_energy = getenv("KE") ? atof(getenv("KE")) : 0.75;
+constexpr double kept_energy = 0.75;
 
 /// The mean square change of a state over `lag` samples, less the part that is noise.
 double mean_square_change(const Records& records, Index state, const Noise& noise, Index lag) {

@@ -138,8 +138,8 @@ void merge(Ranking& ranking, Ranking found) {
 
 }  // namespace
 
-void go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, bool built_in,
-                           Selection& selection, Progress& progress) {
+bool go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, bool built_in,
+                           const Model& best, Selection& selection, Progress& progress) {
   const parallel::LogStage stage("search shapes");
   built_in &= std::ssize(form.terms_of_degree(1)) <= most_variables;
   const bool stated_constants =
@@ -153,25 +153,27 @@ void go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, b
   std::optional<Explorer> explorer;
   for (Index i = 0; i < std::ssize(selection.rankings); ++i) {
     Ranking& ranking = selection.rankings[i];
-    const Equation& best = ranking.front().equation;
-    if (!stated_constants && !(open(i) && (unexplained(i) || looks_like_series(best)))) continue;
-    progress.update(0.2, fmt::format("looking beyond polynomials for {}", best.state));
+
+    if (!stated_constants && !(open(i) && (unexplained(i) || looks_like_series(best[i])))) continue;
+    progress.update(0.2, fmt::format("looking beyond polynomials for {}", best[i].state));
     if (!explorer) explorer.emplace(form, knowledge, selection, built_in);
     // A short polynomial that fits long records down to their noise is seldom beaten.
-    const bool doubtful =
-        unexplained(i) || best.terms.size() >= long_polynomial || form.records().samples.rows() < long_record;
+    const bool doubtful = unexplained(i) || best[i].terms.size() >= long_polynomial ||
+                          form.records().samples.rows() < long_record;
     merge(ranking, explorer->search(i, ranking, doubtful ? search_effort : search_effort / 20));
   }
-  if (!explorer) return;
+  if (!explorer) return false;
   selection.accuracy = form.accuracy(rates_of(selection.best()));
   // One trajectory is a function of time whatever drives it, so time is the last resort.
   for (Index i = 0; i < std::ssize(selection.rankings); ++i) {
     Ranking& ranking = selection.rankings[i];
-    if (!open(i) || !(unexplained(i) || ranking.front().equation.parameter_count() > Index{long_polynomial}))
+    if (!open(i) || !(unexplained(i) || std::min(ranking.front().equation.parameter_count(),
+                                                 best[i].parameter_count()) > Index{long_polynomial}))
       continue;
     explorer->offer_time();
     merge(ranking, explorer->search(i, ranking, search_effort));
   }
+  return true;
 }
 
 }  // namespace ensift::discovery

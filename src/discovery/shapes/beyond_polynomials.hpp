@@ -5,10 +5,10 @@
 
 namespace ensift::discovery {
 
-/// Searches the equations that polynomials do not describe well for other shapes, and fits the constants in
-/// the user's own terms. With `built_in` false it does only the latter. Not collective; every rank gets the
-/// same.
-void go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, bool built_in,
-                           Selection& selection, Progress& progress);
+/// Searches for other shapes where the polynomials of `best` leave more than noise or look like a series, and
+/// fits the constants in the user's own terms. With `built_in` false it does only the latter. Returns whether
+/// it searched at all. Not collective; every rank gets the same.
+bool go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, bool built_in,
+                           const Model& best, Selection& selection, Progress& progress);
 
 }  // namespace ensift::discovery

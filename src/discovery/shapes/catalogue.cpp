@@ -86,9 +86,9 @@ void add_waves(Catalogue& catalogue, const Extent& x) {
     catalogue.add("sin(x)/cos(x)", 6, 1);
   }
   const Unknown frequency = unknown("w", steps(1.5 / span(x), 16), 0);
-  catalogue.add("sin(w*x)", 3, 1, {frequency});
-  catalogue.add("cos(w*x)", 3.5, 1, {frequency});
-  catalogue.add("sin(w*x + p)", 4, 0, {frequency, unknown("p", {0.3, 0.3 + quarter_turn}, -unbounded, {0})});
+  catalogue.add("sin(w*x)", 5, 1, {frequency});
+  catalogue.add("cos(w*x)", 5.5, 1, {frequency});
+  catalogue.add("sin(w*x + p)", 6, 0, {frequency, unknown("p", {0.3, 0.3 + quarter_turn}, -unbounded, {0})});
 }
 
 void add_growth_laws(Catalogue& catalogue, const Extent& x) {

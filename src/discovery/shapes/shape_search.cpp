@@ -3,6 +3,8 @@
 #include <ensift/regression/frontier.hpp>
 #include <ensift/regression/subset_fit.hpp>
 
+#include <ensift/symbolic/algebra.hpp>
+
 #include <algorithm>
 
 #include "shapes/projection.hpp"
@@ -12,6 +14,7 @@ namespace {
 
 constexpr Index most_picks = 8;
 constexpr Index most_special_picks = 3;
+constexpr Index most_base_terms = 15;
 /// A model this far behind is not even a runner-up.
 constexpr double hopeless_gap = 12;
 /// A subset is fitted again from another start if that promises a score this much better.
@@ -56,6 +59,42 @@ class Search {
     visit(std::move(picks), HUGE_VAL);
   }
 
+  /// The beam misses a model whose parts each fit badly. So this starts from all monomials up to `degree`,
+  /// which
+  /// hold any such polynomial part, adds one or two other terms, and prunes.
+  void descend_from_all_monomials(int degree) {
+    std::optional<Node> base = fit({});
+    for (Index e = 0; e < std::ssize(allowed_); ++e) {
+      const std::optional<int> own = symbolic::monomial_degree(dictionary_.entries()[e].term.shape);
+      if (!priors_[e].required && !(allowed_[e] && own && *own <= degree)) continue;
+      if (std::ssize(base->picks) == most_base_terms) return;
+      std::vector<Pick> picks = base->picks;
+      picks.push_back({e, dictionary_.start(dictionary_.entries()[e].columns.begin)});
+      if (auto larger = fit(std::move(picks))) base = std::move(larger);
+    }
+    std::vector<Node> parents = {*base};
+    for (int depth = 0; depth < 2 && parents.front().rss > 2 * problem_.noise; ++depth) {
+      std::vector<Node> children;
+      const Index limit = evaluations_ + problem_.budget / 10;
+      for (const Node& parent : parents) {
+        const std::vector<Move> moves = special_additions(parent);
+        for (Index m = 0;
+             m < std::min(10 * width_ / std::ssize(parents), std::ssize(moves)) && evaluations_ < limit;
+             ++m) {
+          std::vector<Pick> picks = parent.picks;
+          picks.push_back({moves[m].entry, dictionary_.start(moves[m].column)});
+          if (auto child = fit(std::move(picks))) children.push_back(*std::move(child));
+        }
+      }
+      std::sort(children.begin(), children.end(),
+                [](const Node& a, const Node& b) { return a.score < b.score; });
+      children.resize(std::min<Index>(1 + width_ / 2, std::ssize(children)));
+      for (const Node& child : children) prune(child);
+      if (children.empty()) return;
+      parents = std::move(children);
+    }
+  }
+
   Ranking run() {
     while (const std::optional<Node> node = frontier_.next()) {
       if (evaluations_ > problem_.budget) break;
@@ -87,6 +126,13 @@ class Search {
     return picks;
   }
 
+  static Indices entries_of(const std::vector<Pick>& picks) {
+    Indices entries;
+    for (const Pick& pick : picks) entries.push_back(pick.entry);
+    std::sort(entries.begin(), entries.end());
+    return entries;
+  }
+
   [[nodiscard]] Complexity complexity_of(const std::vector<Pick>& picks) const {
     Complexity total;
     for (const Pick& pick : picks) total = total.with(dictionary_.entries()[pick.entry]);
@@ -104,40 +150,85 @@ class Search {
            score(0.8 * std::min(problem_.noise, best_rss_), complexity) > best_score_ + hopeless_gap;
   }
 
+  /// Fits the picks, and puts them on record and on the frontier if they keep the signs and are new or
+  /// better.
+  std::optional<Node> fit(std::vector<Pick> picks) {
+    std::sort(picks.begin(), picks.end(), [](const Pick& a, const Pick& b) { return a.entry < b.entry; });
+    const Indices entries = entries_of(picks);
+    Node& known = met_.try_emplace(entries, Node{{}, HUGE_VAL}).first->second;
+    const Complexity complexity = complexity_of(picks);
+    const auto fitted =
+        fit_constants(dictionary_, std::move(picks), problem_.target, problem_.criterion.floor, evaluations_);
+    if (!fitted) return std::nullopt;
+    const Node node{*fitted, score(fitted->rss, complexity)};
+    for (Index k = 0; k < node.weights.size(); ++k) {
+      const regression::ColumnPrior& prior = priors_[entries[k]];
+      if (node.weights(k) * prior.sign < 0 && !prior.required) return node;
+    }
+    if (!(node.score < known.score)) return node;
+    known = node;
+    known.columns = Matrix();
+    frontier_.offer(std::ssize(entries) * (most_special_picks + 1) + complexity.special, node);
+    if (node.score < best_score_) std::tie(best_score_, best_rss_) = std::pair(node.score, node.rss);
+    return node;
+  }
+
   /// Fits the picks, unless they were fitted before and `expected` promises no better. Returns whether it
   /// did.
   bool visit(std::vector<Pick> picks, double expected) {
-    std::stable_sort(picks.begin(), picks.end(),
-                     [](const Pick& a, const Pick& b) { return a.entry < b.entry; });
-    Indices entries;
-    for (const Pick& pick : picks) entries.push_back(pick.entry);
-    const auto [known, is_new] = met_.try_emplace(entries, Node{{}, HUGE_VAL});
-    if (!is_new && !(expected < known->second.score - worth_another_start && ++revisits_[entries] < 3))
+    const auto known = met_.find(entries_of(picks));
+    if (known != met_.end() &&
+        !(expected < known->second.score - worth_another_start && ++revisits_[known->first] < 3))
       return false;
-
-    const Complexity complexity = complexity_of(picks);
-    const auto fit =
-        fit_constants(dictionary_, std::move(picks), problem_.target, problem_.criterion.floor, evaluations_);
-    if (!fit) return true;
-    const Node node{*fit, score(fit->rss, complexity)};
-    for (Index k = 0; k < node.weights.size(); ++k) {
-      const regression::ColumnPrior& prior = priors_[entries[k]];
-      if (node.weights(k) * prior.sign < 0 && !prior.required) return true;
-    }
-    if (!(node.score < known->second.score)) return true;
-    known->second = node;
-    known->second.columns = Matrix();
-    frontier_.offer(std::ssize(entries) * (most_special_picks + 1) + complexity.special, node);
-    if (node.score < best_score_) std::tie(best_score_, best_rss_) = std::pair(node.score, node.rss);
+    fit(std::move(picks));
     return true;
+  }
+
+  /// With the slopes among the columns, a move is judged as if the constants had followed it.
+  [[nodiscard]] regression::SubsetFit linearised(const Node& node) const {
+    regression::SubsetFit with_slopes(node.columns, problem_.target);
+    return with_slopes.independent()
+               ? with_slopes
+               : regression::SubsetFit(node.columns.leftCols(std::ssize(node.picks)), problem_.target);
+  }
+
+  /// The additions to `node` of a term that is no polynomial, each at its best start, the most promising
+  /// first.
+  [[nodiscard]] std::vector<Move> special_additions(const Node& node) const {
+    const Vector rss = linearised(node).rss_replacing(dictionary_.unit_columns()).bottomRows(1).transpose();
+    std::vector<Move> moves;
+    for (Index e = 0; e < std::ssize(allowed_); ++e) {
+      const Dictionary::Entry& entry = dictionary_.entries()[e];
+      if (!allowed_[e] || entry.polynomial || std::ranges::count(node.picks, e, &Pick::entry) > 0) continue;
+      Index start = 0;
+      const double least = rss.segment(entry.columns.begin, entry.columns.size()).minCoeff(&start);
+      // How well it fits between its starts is unknown, so plainness counts for more here than in the score.
+      moves.push_back(
+          {std::log(least) + entry.term.cost / 2, std::ssize(node.picks), e, entry.columns.begin + start});
+    }
+    std::sort(moves.begin(), moves.end());
+    return moves;
+  }
+
+  /// Drops the term that is missed least, for as long as that helps.
+  void prune(Node node) {
+    while (true) {
+      const regression::SubsetFit present = linearised(node);
+      std::optional<Index> weakest;
+      for (Index k = 0; k < std::ssize(node.picks); ++k) {
+        const bool droppable = !priors_[node.picks[k].entry].required && node.picks[k].constants.empty();
+        if (droppable && (!weakest || present.rss_dropping(k) < present.rss_dropping(*weakest))) weakest = k;
+      }
+      std::optional<Node> smaller = weakest ? fit(without(node.picks, *weakest)) : std::nullopt;
+      if (!smaller || smaller->score > node.score + hopeless_gap) return;
+      node = *std::move(smaller);
+    }
   }
 
   void grow_and_swap(const Node& node) {
     const Index size = std::ssize(node.picks);
-    // With the slopes among the columns, a move is judged as if the constants had followed it.
-    regression::SubsetFit fit(node.columns, problem_.target);
-    if (!fit.independent()) fit = regression::SubsetFit(node.columns.leftCols(size), problem_.target);
-    const Matrix rss = fit.rss_replacing(dictionary_.unit_columns());
+    const regression::SubsetFit present = linearised(node);
+    const Matrix rss = present.rss_replacing(dictionary_.unit_columns());
 
     // Between its starts a term with constants fits better than it seems to, so these compete among
     // themselves.
@@ -152,7 +243,7 @@ class Search {
         if (!allowed_[e] || std::ranges::count(node.picks, e, &Pick::entry) > 0) continue;
         Index start = 0;
         const double least = row.segment(entry.columns.begin, entry.columns.size()).minCoeff(&start);
-        if (least > (out == size ? 0.97 : 2) * fit.rss() || hopeless(kept.with(entry))) continue;
+        if (least > (out == size ? 0.97 : 2) * present.rss() || hopeless(kept.with(entry))) continue;
         const std::size_t kind =
             entry.polynomial ? 0 : 1 + std::min<std::size_t>(entry.term.constants.size(), 2);
         moves[{out == size, kind}].push_back(
@@ -202,6 +293,7 @@ class Search {
 Ranking search_shapes(Dictionary& dictionary, const ShapeProblem& problem, const Ranking& seeds) {
   Search search(dictionary, problem);
   for (const Candidate& seed : seeds) search.seed(seed.equation);
+  for (const int degree : {1, 2}) search.descend_from_all_monomials(degree);
   return search.run();
 }
 

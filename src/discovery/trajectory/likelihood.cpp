@@ -190,10 +190,6 @@ TrajectoryFit Likelihood::maximise(TrajectoryFit fit, const std::vector<Constrai
     // Until a first step is taken, the parameters have no standard errors and need not keep the constraints.
     if (iteration > held_steps && fit.deviance < best.deviance) best = fit;
     const double gain = std::abs(std::exchange(previous, fit.deviance) - fit.deviance);
-    if (getenv("TRACE2"))
-      fmt::print(stderr, "    it {} dev {:.2f} dep {:.1f} r {:.3g} q {:.3g} {:.3g}\n", iteration,
-                 fit.deviance, fit.dependence, fit.variances.measurement(0), fit.variances.process(0),
-                 fit.variances.process(mean_shape_.size() - 1));
     if (iteration > held_steps + 1 && (gain < settled * fit.dependence || best.deviance - 4 * gain > bar))
       break;
     fit = std::move(next);

@@ -1,0 +1,253 @@
+#include "trajectory/settlement.hpp"
+
+#include <ensift/parallel/petsc.hpp>
+#include <ensift/symbolic/algebra.hpp>
+
+#include <algorithm>
+
+#include "assessment.hpp"
+
+namespace ensift::discovery {
+namespace {
+
+/// Terms are settled on at most this many values; the final coefficients use all.
+constexpr Index most_searched_values = 120000;
+constexpr Index most_columns = 320;
+constexpr std::size_t most_neighbours = 200;
+constexpr int fits_in_round = 3;
+/// A model that the linearised problem, or the weak form, puts this far behind is still fitted in full.
+constexpr double linearised_doubt = 4;
+constexpr double weak_form_doubt = 20;
+constexpr int plain_degree = 2;
+
+std::vector<std::vector<Expression>> structure_of(const Model& model) {
+  std::vector<std::vector<Expression>> structure;
+  for (const Equation& equation : model) structure.push_back(equation.structure());
+  return structure;
+}
+
+int degree_of(const Equation& equation) {
+  int highest = 0;
+  for (const FittedTerm& fitted : equation.terms)
+    highest = std::max(highest, symbolic::monomial_degree(fitted.term.shape).value_or(0));
+  return highest;
+}
+
+/// For each equation, the best candidate of at most `most` terms.
+Model best_within(const std::vector<Ranking>& rankings, Index most) {
+  Model model;
+  for (const Ranking& ranking : rankings) {
+    const auto fits = std::ranges::find_if(
+        ranking, [&](const Candidate& c) { return std::ssize(c.equation.terms) <= most; });
+    model.push_back((fits == ranking.end() ? ranking.front() : *fits).equation);
+  }
+  return model;
+}
+
+/// The model's own terms, and what backward elimination makes of the monomials up to each degree.
+std::vector<Indices> seeds_for(const Evidence& evidence, const regression::SubsetProblem& problem) {
+  std::vector<Indices> seeds = {evidence.chosen()};
+  for (int degree = 1; degree <= plain_degree + 1; ++degree) {
+    Indices columns;
+    for (Index j = 0; j < problem.columns.cols(); ++j) {
+      const std::optional<int> own = symbolic::monomial_degree(evidence.columns[j].term.shape);
+      if (own ? *own <= degree : evidence.columns[j].position >= 0) columns.push_back(j);
+    }
+    for (Indices& seed : regression::backward_elimination(problem, columns)) {
+      if (seed.size() <= seeds.front().size() + 4) seeds.push_back(std::move(seed));
+    }
+  }
+  return seeds;
+}
+
+}  // namespace
+
+void Settlement::consider(const std::vector<Ranking>& rankings) {
+  const parallel::LogStage stage("fit trajectories");
+  const bool first = !likelihood_;
+  if (first) likelihood_.emplace(form_, most_searched_values / form_.records().state_count());
+  candidates_ = rankings;
+  trials_left_ = std::clamp(static_cast<int>(3e5 / likelihood_->rows()), 16, 100);
+  // Failing the best, ever smaller models: a spurious term is what blows up, as a rule.
+  for (const Index most : {100, 4, 2}) {
+    const Model model = best_within(rankings, most);
+    if (tried_.contains(structure_of(model)) || restart(model) || best()) break;
+  }
+  if (!best()) return;
+  if (const std::optional<Model> plain = first ? with_plain_equations() : std::nullopt) restart(*plain);
+  while (try_other_shapes()) descend();
+}
+
+std::optional<Model> Settlement::best() const {
+  return std::isfinite(best_.deviance) ? std::optional(best_.model) : std::nullopt;
+}
+
+double Settlement::score(const Model& model, double deviance) const {
+  double total = deviance / best_.dependence;
+  for (const Equation& equation : model) {
+    total +=
+        static_cast<double>(equation.parameter_count()) * std::log(likelihood_->rows() / best_.dependence);
+    for (const FittedTerm& fitted : equation.terms) total += fitted.term.cost;
+  }
+  return total;
+}
+
+/// Fits `model` afresh and descends from it; the incumbent stays if it is still the better. Returns whether
+/// the model could be integrated.
+bool Settlement::restart(const Model& model) {
+  TrajectoryFit other = likelihood_->fit(model);
+  if (!std::isfinite(other.deviance)) return false;
+  tried_[structure_of(model)] = {other.model, other.deviance};
+  std::swap(best_, other);
+  std::vector<Scored> other_neighbours = std::exchange(neighbours_, {});
+  descend();
+  if (score(other.model, other.deviance) < score(best_.model, best_.deviance)) {
+    best_ = std::move(other);
+    neighbours_ = std::move(other_neighbours);
+  }
+  return true;
+}
+
+void Settlement::descend() {
+  do {
+    progress_.update(0.5, fmt::format("fitting trajectories: {} models tried", tried_.size()));
+  } while (try_neighbours());
+}
+
+/// Add, drop and swap moves on the problem linearised around the incumbent. Returns whether it improved.
+bool Settlement::try_neighbours() {
+  const Evidence evidence = likelihood_->evidence(best_, pool(), 1);
+  const regression::SubsetProblem problem = evidence.subsets(knowledge_);
+  const std::optional<regression::Subset> present = regression::fit_subset(problem, evidence.chosen());
+  if (!present) return false;
+  neighbours_.clear();
+  for (const regression::Subset& subset :
+       regression::search_subsets(problem, seeds_for(evidence, problem), 4)) {
+    if (neighbours_.size() < most_neighbours)
+      neighbours_.emplace_back(evidence.model_of(subset, best_.model), subset.score - present->score);
+  }
+  int fits = fits_in_round;
+  for (const auto& [model, gap] : neighbours_) {
+    const auto known = tried_.find(structure_of(model));
+    if (known == tried_.end()) {
+      if (gap > linearised_doubt || fits-- == 0) break;
+      if (attempt(model)) return true;
+    } else if (score(model, known->second.second) < score(best_.model, best_.deviance)) {
+      break;  // an earlier descent went on from there
+    }
+  }
+  return false;
+}
+
+/// What no small move reaches: the weak form's candidates of another shape, and dropping a term while inner
+/// constants make up for it.
+bool Settlement::try_other_shapes() {
+  bool improved = false;
+  for (std::size_t i = 0; i < candidates_.size(); ++i) {
+    int fits = trials_left_ / 6 + 1;
+    for (const Candidate& candidate : candidates_[i]) {
+      if (candidate.equation.is_polynomial() && best_.model[i].is_polynomial()) continue;
+      if (candidate.score > candidates_[i].front().score + weak_form_doubt || fits-- == 0) break;
+      Model model = best_.model;
+      model[i] = candidate.equation;
+      improved |= attempt(model);
+    }
+    for (Index k = std::ssize(best_.model[i].terms) - 1; k >= 0 && !best_.model[i].is_polynomial(); --k) {
+      const FittedTerm& fitted = best_.model[i].terms[k];
+      if (std::abs(fitted.weight) > 5 * fitted.standard_error ||
+          knowledge_.equations[i].prior(fitted.term).required)
+        continue;
+      Model model = best_.model;
+      model[i].terms.erase(model[i].terms.begin() + k);
+      improved |= attempt(model);
+    }
+  }
+  return improved;
+}
+
+/// Fits a model in full, unless that was done before, and keeps it if it is the best.
+bool Settlement::attempt(const Model& model) {
+  const Structure structure = structure_of(model);
+  if (tried_.contains(structure) || trials_left_ == 0) return false;
+  --trials_left_;
+  const double bar = best_.deviance + best_.dependence * (score(best_.model, 0) - score(model, 0));
+  TrajectoryFit trial = likelihood_->refit(best_, model, {}, bar);
+  for (std::size_t i = 0; i < model.size(); ++i) {
+    for (const FittedTerm& fitted : trial.model[i].terms) {
+      const regression::ColumnPrior prior = knowledge_.equations[i].prior(fitted.term);
+      if (fitted.weight * prior.sign < 0 && !prior.required) trial.deviance = HUGE_VAL;
+    }
+  }
+  tried_[structure] = {trial.model, trial.deviance};
+  if (!(trial.deviance < bar)) return false;
+  best_ = std::move(trial);
+  return true;
+}
+
+/// Noise can make the weak form settle on high powers, from which no small move leads back. This is the
+/// incumbent with all plain monomials in the place of such equations, if it has any.
+std::optional<Model> Settlement::with_plain_equations() const {
+  const std::vector<Term> plain = plain_library(form_, knowledge_, settings_, plain_degree);
+  if (std::ssize(plain) * std::ssize(best_.model) > most_columns / 4 ||
+      std::ranges::all_of(form_.noise(), &Noise::negligible))
+    return std::nullopt;
+  Model model = best_.model;
+  for (std::size_t i = 0; i < model.size(); ++i) {
+    const EquationKnowledge& known = knowledge_.equations[i];
+    if (degree_of(model[i]) <= plain_degree || !known.required.empty() || !known.signs.empty()) continue;
+    model[i].terms.clear();
+    for (const Term& term : plain) {
+      if (known.allows(term)) model[i].terms.push_back({term});
+    }
+  }
+  return tried_.contains(structure_of(model)) ? std::nullopt : std::optional(model);
+}
+
+/// The weak form's runners-up, and the monomials to one degree above the incumbent's if there is room.
+Rivals Settlement::pool() const {
+  const Index equations = std::ssize(candidates_);
+  int highest = 1;
+  for (const Equation& equation : best_.model) highest = std::max(highest, degree_of(equation));
+  std::vector<Term> common = knowledge_.stated_terms();
+  for (int degree = 0; degree <= settings_.degree.value_or(highest + 1); ++degree) {
+    const std::vector<Term> level = form_.terms_of_degree(degree);
+    if (equations * (std::ssize(common) + std::ssize(level)) >
+        most_columns / (degree > plain_degree + 1 ? 3 : 1))
+      break;
+    common.insert(common.end(), level.begin(), level.end());
+  }
+  Rivals rivals = rivals_in(candidates_, weak_form_doubt, 8);
+  for (Index i = 0; i < equations; ++i) {
+    for (const FittedTerm& fitted : candidates_[i].front().equation.terms) rivals[i].push_back(fitted.term);
+    std::ranges::copy_if(common, std::back_inserter(rivals[i]),
+                         [&](const Term& term) { return knowledge_.equations[i].allows(term); });
+  }
+  return rivals;
+}
+
+std::optional<TrajectoryEstimator> Settlement::conclude(std::vector<Ranking>& rankings) const {
+  if (!best()) return std::nullopt;
+  Likelihood whole(form_, form_.records().samples.rows());
+  TrajectoryFit fit = whole.rows() == likelihood_->rows() ? best_ : whole.fit(best_.model);
+  if (!std::isfinite(fit.deviance)) return std::nullopt;
+
+  // An equation's rivals are the models that differ in it: as fitted, or else as the linearised problem had
+  // them.
+  std::vector<Scored> all;
+  for (const auto& [structure, trial] : tried_)
+    all.emplace_back(trial.first, score(trial.first, trial.second) - score(best_.model, best_.deviance));
+  std::ranges::copy_if(neighbours_, std::back_inserter(all),
+                       [&](const Scored& n) { return !tried_.contains(structure_of(n.first)); });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Scored& a, const Scored& b) { return a.second < b.second; });
+  for (std::size_t i = 0; i < rankings.size(); ++i) {
+    rankings[i] = {{fit.model[i]}};
+    for (const auto& [model, gap] : all) {
+      if (std::isfinite(gap) && model[i].structure() != fit.model[i].structure())
+        rankings[i].push_back({model[i], 0, std::max(gap, 0.0)});
+    }
+  }
+  return TrajectoryEstimator(std::move(whole), std::move(fit));
+}
+
+}  // namespace ensift::discovery
