@@ -85,11 +85,13 @@ std::string suggestion(const KeyPath& path, std::vector<KeyPath> patterns) {
   std::vector<std::string> all;
   std::vector<std::string> namesakes;
   for (KeyPath& pattern : patterns) {
+    // A table that takes any name is no reason to think that this one belongs there.
+    const bool namesake = pattern.back() == path.back();
     for (std::size_t i = 0; i < pattern.size(); ++i) {
       if (pattern[i] == "*") pattern[i] = i < path.size() ? path[i] : "NAME";
     }
     all.push_back(join_key(pattern));
-    if (pattern.back() == path.back()) namesakes.push_back(all.back());
+    if (namesake) namesakes.push_back(all.back());
   }
   return nearest_name(join_key(path), namesakes.empty() ? all : namesakes);
 }

@@ -4,9 +4,11 @@
 #include <ensift/parallel/petsc.hpp>
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 namespace ensift::parallel {
@@ -24,6 +26,12 @@ void start_mpi() {
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    // Isolated runs all have one job number. They would share a scratch folder, which the first to end
+    // removes.
+    std::error_code ignored;  // the working folder will do
+    const auto scratch =
+        std::filesystem::temp_directory_path(ignored) / fmt::format("ensift.{}.{}", getuid(), getpid());
+    setenv("OMPI_MCA_orte_top_session_dir", std::filesystem::absolute(scratch).c_str(), 0);
   }
   MPI_Init(nullptr, nullptr);
 }

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 
@@ -11,3 +13,10 @@ def test_version_is_printed_once(ensift, ranks):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_unknown_command_is_one_message(ensift, ranks):
     assert "unknown command 'trian'" in ensift("trian", "deck.toml", ranks=ranks).refusal
+
+
+def test_runs_side_by_side_all_keep_their_results(ensift, root, tmp_path):
+    with ThreadPoolExecutor(6) as pool:
+        runs = list(pool.map(lambda _: ensift("discover", root / "input/lorenz/clean.csv", "--json"), range(18)))
+    assert len({run.json["result"] for run in runs}) == 18
+    assert len(list(tmp_path.iterdir())) == 18
