@@ -37,7 +37,7 @@ ensift_module(parallel USES core PUBLIC MPI::MPI_CXX PkgConfig::PETSc PRIVATE ${
 ensift_module(io USES parallel PRIVATE HDF5::HDF5 tomlplusplus::tomlplusplus ZLIB::ZLIB PkgConfig::LZF ensift_csv)
 ensift_module(kalman USES parallel)
 ensift_module(regression USES parallel PRIVATE hwy::hwy)
-ensift_module(models USES kalman symbolic io PRIVATE hwy::hwy)
+ensift_module(models USES kalman symbolic io PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
 ensift_module(discovery USES regression symbolic io PRIVATE hwy::hwy)
 ensift_module(tasks USES discovery models)
 

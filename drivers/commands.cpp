@@ -7,6 +7,9 @@ Command discover_command();
 Command train_command();
 Command predict_command();
 Command label_command();
+Command calibrate_command();
+Command ask_command();
+Command tell_command();
 
 std::vector<Command> commands() {
   std::vector<Command> all;
@@ -14,6 +17,9 @@ std::vector<Command> commands() {
   all.push_back(train_command());
   all.push_back(predict_command());
   all.push_back(label_command());
+  all.push_back(calibrate_command());
+  all.push_back(ask_command());
+  all.push_back(tell_command());
   return all;
 }
 
