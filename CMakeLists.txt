@@ -52,6 +52,14 @@ target_link_libraries(ensift_program PRIVATE ensift ensift_warnings CLI11::CLI11
 
 add_executable(bench_lasso EXCLUDE_FROM_ALL bench/lasso.cpp)
 target_link_libraries(bench_lasso PRIVATE ensift_regression ensift_io ensift_warnings)
+add_executable(bench_calibrate EXCLUDE_FROM_ALL bench/calibrate_kernels.cpp)
+target_link_libraries(bench_calibrate PRIVATE ensift_models ensift_warnings)
+
+# The programs of the calibration examples.
+add_executable(ensift-darcy input/darcy/darcy.cpp)
+target_link_libraries(ensift-darcy PRIVATE ensift_parallel ensift_warnings nlohmann_json::nlohmann_json)
+add_executable(ensift-own-model input/own-model/own_model.cpp)
+target_link_libraries(ensift-own-model PRIVATE ensift ensift_warnings)
 
 if(ENSIFT_TESTS)
   enable_testing()
