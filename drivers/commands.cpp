@@ -10,6 +10,8 @@ Command label_command();
 Command calibrate_command();
 Command ask_command();
 Command tell_command();
+Command refine_command();
+Command suggest_command();
 
 std::vector<Command> commands() {
   std::vector<Command> all;
@@ -20,6 +22,8 @@ std::vector<Command> commands() {
   all.push_back(calibrate_command());
   all.push_back(ask_command());
   all.push_back(tell_command());
+  all.push_back(refine_command());
+  all.push_back(suggest_command());
   return all;
 }
 

@@ -1,0 +1,137 @@
+"""`ensift refine` and `ensift suggest`."""
+
+import h5py
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+
+LORENZ = {"x": {"x": -10, "y": 10}, "y": {"x": 28, "y": -1, "x*z": -1}, "z": {"z": -8 / 3, "x*y": 1}}
+
+
+def path(rates, start, times):
+    return solve_ivp(rates, times[[0, -1]], start, "DOP853", times, rtol=1e-11, atol=1e-12).y.T
+
+
+def write(file, header, *columns):
+    np.savetxt(file, np.column_stack(columns), delimiter=",", header=header, comments="")
+    return file
+
+
+def terms(result):
+    return {state: {term["term"]: term for term in found} for state, found in result["terms"].items()}
+
+
+def deviations(result, truth):
+    found = terms(result)
+    assert {state: set(found[state]) for state in found} == {state: set(truth[state]) for state in truth}
+    return np.array(
+        [(found[s][t]["value"] - truth[s][t]) / found[s][t]["sd"] for s in truth for t in truth[s]]
+    )
+
+
+@pytest.fixture
+def lorenz(ensift, tmp_path):
+    """Twenty noisy oscillations in lorenz.csv, their weak-form model in found.h5, and the true sequel."""
+    times = np.arange(2100) * 0.01
+    clean = path(
+        lambda _, u: [10 * (u[1] - u[0]), u[0] * (28 - u[2]) - u[1], u[0] * u[1] - 8 / 3 * u[2]],
+        [-8, 8, 27],
+        times,
+    )
+    noisy = clean + 1.5 * np.random.default_rng(0).normal(size=clean.shape)
+    write(tmp_path / "lorenz.csv", "t,x,y,z", times[:2000], noisy[:2000])
+    weak = ensift(
+        "discover", "lorenz.csv", "--method", "stridge", "--degree", 2, "-o", "found.h5", "--json"
+    ).json
+    return weak, clean[1999:]
+
+
+def test_noisy_chaos_gets_better_coefficients_and_honest_intervals(ensift, tmp_path, lorenz):
+    weak, sequel = lorenz
+    result = ensift("refine", "found.h5", "lorenz.csv", "--forecast", 1, "-o", "refined.h5", "--json").json
+    assert result["warnings"] == []
+    assert np.abs(deviations(result, LORENZ)).max() < 3.5
+
+    def error(found):
+        return sum(
+            (terms(found)[s].get(t, {"value": 0})["value"] - LORENZ[s][t]) ** 2
+            for s in LORENZ
+            for t in LORENZ[s]
+        )
+
+    assert error(result) < error(weak) / 4
+    assert list(result["noise"].values()) == pytest.approx([1.5] * 3, rel=0.05)
+    with h5py.File(tmp_path / "refined.h5") as file:
+        lower, median, upper = (file["forecast"][name][:] for name in ("lower", "median", "upper"))
+    assert (np.abs(median - sequel) < upper - lower).all()
+    assert (upper - lower)[0].max() < 1 < (upper - lower).max()
+    three = ensift("refine", "found.h5", "--json", ranks=3).json
+    assert deviations(three, LORENZ) == pytest.approx(deviations(result, LORENZ), abs=0.05)
+
+
+def test_a_term_that_new_data_do_not_support_is_dropped(ensift, tmp_path):
+    times = np.linspace(0, 20, 400)
+    for name, cubic, noise in (("old.csv", 0.2, 0), ("new.csv", 0, 0.02)):
+        clean = path(lambda _, u, c=cubic: [u[1], -u[0] - 0.2 * u[1] - c * u[0] ** 3], [2, 0], times)
+        x, v = (clean + noise * np.random.default_rng(1).normal(size=clean.shape)).T
+        write(tmp_path / name, "v,t,x" if noise else "t,x,v", *((v, times, x) if noise else (times, x, v)))
+    assert "x^3" in ensift("discover", "old.csv", "-o", "found.h5", "--json").json["equations"]["v"]
+    result = ensift("refine", "found.h5", "new.csv", "--json").json
+    assert result["dropped"] == ["v': x^3"]
+    assert np.abs(deviations(result, {"x": {"v": 1}, "v": {"x": -1, "v": -0.2}})).max() < 3.5
+
+
+def test_inputs_inner_constants_and_constraints_carry_over(ensift, tmp_path):
+    times = np.linspace(0, 30, 600)
+    clean = path(
+        lambda t, u: [1 + np.sin(t) - 2 * u[0] / (0.5 + u[0]), 2 * u[0] / (0.5 + u[0]) - u[1]],
+        [0.1, 0],
+        times,
+    )
+    noisy = clean * (1 + 0.01 * np.random.default_rng(2).normal(size=clean.shape))
+    write(tmp_path / "fed.csv", "t,x,y,feed", times, noisy, 1 + np.sin(times))
+    (tmp_path / "fed.toml").write_text(
+        '[data]\nfile = "fed.csv"\ninputs = ["feed"]\n[constants]\nK = 1\n'
+        '[discover]\nconstraints = ["x[x/(K + x)] + y[x/(K + x)] = 0"]\n'
+        '[equations.x]\nlibrary = []\nrequire = ["feed"]\n[equations.y]\nlibrary = []\nrequire = ["y"]\n'
+    )
+    assert ensift("discover", "fed.toml", "-o", "found.h5").status == 0
+    result = ensift("refine", "found.h5", "fed.csv", "--json").json
+    assert result["warnings"] == []
+    uptake, gain = (next(term for term in result["terms"][state] if "constants" in term) for state in "xy")
+    assert uptake["value"] == pytest.approx(-gain["value"], rel=1e-8)
+    assert abs(gain["value"] - 2) < 3.5 * gain["sd"] < 0.05
+    assert abs(gain["constants"]["K"]["value"] - 0.5) < 3.5 * gain["constants"]["K"]["sd"] < 0.02
+
+
+def test_lynx_and_hare_give_the_customary_model(ensift, public_data):
+    counts = public_data / "dynamics/lynx_hare.csv"
+    customary = {"hare": {"hare": 0.55, "hare*lynx": -0.027}, "lynx": {"lynx": -0.84, "hare*lynx": 0.025}}
+    assert ensift("discover", counts, "-o", "found.h5").status == 0
+    found = terms(ensift("refine", "found.h5", counts, "--json").json)
+    for state, weights in customary.items():
+        assert {name: term["value"] for name, term in found[state].items()} == pytest.approx(
+            weights, rel=0.25
+        )
+
+
+def test_suggestions_go_where_the_records_have_not_been(ensift, tmp_path):
+    times = np.linspace(0, 10, 200)
+    clean = path(lambda _, u: [u[1], -u[0] - 0.3 * u[1]], [1, 0], times)
+    write(
+        tmp_path / "small.csv",
+        "t,x,v",
+        times,
+        clean + 0.01 * np.random.default_rng(3).normal(size=clean.shape),
+    )
+    write(tmp_path / "starts.csv", "v,x", [0, 0, 0, 0], [1, 0, 3, 1.5])
+    assert ensift("discover", "small.csv", "-o", "found.h5").status == 0
+    ranked = ensift("suggest", "found.h5", "starts.csv", "--json").json["suggestions"]
+    assert [entry["start"]["x"] for entry in ranked] == [3, 1.5, 1, 0]
+
+    box = ["--set", "suggest.range.x=[0, 2]", "--set", "suggest.range.v=0", "--count", 1, "--json"]
+    one, three = (ensift("suggest", "found.h5", *box, ranks=ranks).json["suggestions"] for ranks in (1, 3))
+    assert one[0]["start"] == three[0]["start"] == {"x": 2, "v": 0}
+    assert "did you mean 'x'" in ensift("suggest", "found.h5", "--set", "suggest.range.xx=1").refusal
+    assert "not an ensift result" in ensift("refine", "small.csv").refusal
+    assert "'t'" in ensift("refine", "found.h5", "starts.csv", "--set", "data.time=t").refusal
