@@ -4,6 +4,7 @@ namespace ensift::drivers {
 
 // Each is defined in the file of its name.
 Command discover_command();
+Command simulate_command();
 Command train_command();
 Command predict_command();
 Command label_command();
@@ -16,6 +17,7 @@ Command suggest_command();
 std::vector<Command> commands() {
   std::vector<Command> all;
   all.push_back(discover_command());
+  all.push_back(simulate_command());
   all.push_back(train_command());
   all.push_back(predict_command());
   all.push_back(label_command());

@@ -1,5 +1,7 @@
 #include <ensift/tasks/discover.hpp>
 
+#include <ensift/discovery/field_form.hpp>
+#include <ensift/discovery/field_frames.hpp>
 #include <ensift/discovery/result.hpp>
 #include <ensift/parallel/petsc.hpp>
 
@@ -42,6 +44,34 @@ discovery::Settings read_settings(const Job& job, const Texts& variables) {
   return settings;
 }
 
+DiscoverOutcome discover_from_fields(const Job& job, const Paths& files, const io::ResultPlace& place) {
+  std::vector<discovery::FieldFile> opened;
+  job.comm.agree([&] {
+    for (const std::filesystem::path& file : files) opened.emplace_back(file, job.deck);
+  });
+  const discovery::FieldForm form(job.comm, std::move(opened), job.deck.get<Texts>("data.inputs", {}),
+                                  discovery::WindowSettings::from(job.deck));
+  const Texts variables = form.variables();
+  DiscoverOutcome outcome;
+  {
+    Progress progress(job.comm.is_root());
+    outcome.discovery =
+        discovery::discover(form, discovery::read_knowledge(job.deck, form.equations(), variables),
+                            read_settings(job, variables), progress);
+  }
+  outcome.discovery.noise = form.noise();
+  outcome.warnings = form.notes();
+  std::ranges::copy(outcome.discovery.warnings, std::back_inserter(outcome.warnings));
+  outcome.discovery.warnings = outcome.warnings;
+
+  io::ResultWriter result(job.comm, place, "discover", job.deck, job.seed);
+  discovery::write_discovery(result, outcome.discovery);
+  discovery::write_frames(job.comm, result, form.first_file());
+  result.write_array<Index>("frames/window_widths", form.widths());
+  outcome.result_file = result.commit();
+  return outcome;
+}
+
 }  // namespace
 
 Texts record_keys() {
@@ -53,6 +83,8 @@ Texts record_keys() {
 Texts discover_keys() {
   Texts keys = record_keys();
   std::ranges::move(discovery::knowledge_keys(), std::back_inserter(keys));
+  std::ranges::move(discovery::FieldFile::deck_keys(), std::back_inserter(keys));
+  std::ranges::move(discovery::WindowSettings::deck_keys(), std::back_inserter(keys));
   keys.insert(keys.end(),
               {"data.file", "discover.method", "discover.degree", "discover.explicit_time", "adaptive.family",
                "adaptive.families.*", "adaptive.r_a", "adaptive.r_r", "adaptive.k_r"});
@@ -80,6 +112,8 @@ DiscoverOutcome discover(const Job& job) {
   Paths inputs = files;
   inputs.push_back(job.deck.file());
   const io::ResultPlace place(job.comm, job.output, files.front().stem().string(), inputs);
+  if (discovery::FieldFile::holds_fields(files.front(), job.deck))
+    return discover_from_fields(job, files, place);
 
   Texts warnings;
   const discovery::Records records = read_records(job, files, warnings);

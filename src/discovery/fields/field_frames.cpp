@@ -1,0 +1,65 @@
+#include <ensift/discovery/field_frames.hpp>
+
+#include <ensift/core/errors.hpp>
+
+namespace ensift::discovery {
+namespace {
+
+/// The part `slab` of the first axis of space, at the first or the last time.
+Matrix frame(const FieldFile& file, bool last, parallel::Range slab) {
+  Box box = file.whole();
+  box[0] = last ? parallel::Range{box[0].end - 1, box[0].end} : parallel::Range{0, 1};
+  box[1] = slab;
+  Matrix values(file.names().size(), volume(box));
+  for (Index f = 0; f < values.rows() && slab.size() > 0; ++f) values.row(f) = file.read(f, box);
+  return values;
+}
+
+}  // namespace
+
+FieldFrames frames_of(const FieldFile& file) {
+  return {file.names(), file.axes(), frame(file, false, file.whole()[1]), frame(file, true, file.whole()[1])};
+}
+
+void write_frames(const parallel::Communicator& comm, io::ResultWriter& result, const FieldFile& file) {
+  std::string letters;
+  Indices row_shape;
+  for (const Axis& axis : file.axes()) {
+    if (letters.size() > 1) row_shape.push_back(axis.points.size());
+    letters += axis.letter;
+    result.write_array<double>(fmt::format("frames/{}", axis.letter),
+                               {axis.points.data(), static_cast<std::size_t>(axis.points.size())});
+  }
+  row_shape.push_back(std::ssize(file.names()));
+  result.write_text("frames/axes", letters);
+  result.write_texts("frames/names", file.names());
+  for (const bool last : {false, true}) {
+    Matrix own;
+    comm.agree([&] { own = frame(file, last, comm.share(file.whole()[1].size())); });
+    result.write_rows<double>(last ? "frames/last" : "frames/first",
+                              {own.data(), static_cast<std::size_t>(own.size())}, row_shape);
+  }
+}
+
+bool has_frames(const io::Hdf5Reader& result) { return result.has("frames"); }
+
+FieldFrames read_frames(const io::Hdf5Reader& result) {
+  FieldFrames frames{result.texts("frames/names"), {}, {}, {}};
+  Index points = 1;
+  for (const char letter : result.text("frames/axes")) {
+    frames.axes.push_back(read_axis(result, fmt::format("frames/{}", letter), letter));
+    if (letter != 't') points *= frames.axes.back().points.size();
+  }
+  const auto read = [&](const char* name) -> Matrix {
+    const std::vector<double> values = result.read<double>(name);
+    if (std::ssize(values) != points * std::ssize(frames.names)) {
+      throw InputError("{}: {} does not have the shape of its grid", result.file().string(), name);
+    }
+    return Eigen::Map<const Matrix>(values.data(), std::ssize(frames.names), points);
+  };
+  frames.first = read("frames/first");
+  frames.last = read("frames/last");
+  return frames;
+}
+
+}  // namespace ensift::discovery

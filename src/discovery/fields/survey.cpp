@@ -1,0 +1,182 @@
+#include "survey.hpp"
+
+#include <ensift/core/errors.hpp>
+#include <ensift/core/random.hpp>
+
+#include "axis_weights.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numbers>
+#include <numeric>
+
+namespace ensift::discovery {
+namespace {
+
+constexpr Index box_points = 1 << 20;
+constexpr Index most_boxes = 4;
+constexpr Index longest_line = 1024;
+constexpr Index lines_in_box = 96;
+constexpr Index frequencies = 96;
+constexpr Index difference_points = 9;
+
+/// A stretch of one grid line without masked cells.
+struct Run {
+  Vector values;
+  Index begin = 0;
+};
+
+std::vector<Box> sample_boxes(const FieldFile& file) {
+  Indices lengths;
+  for (const parallel::Range& range : file.whole()) lengths.push_back(std::min(range.size(), longest_line));
+  const Indices sides = sides_within(lengths, box_points);
+  std::vector<Box> boxes(1, file.whole());
+  for (std::size_t a = 0; a < sides.size(); ++a) boxes[0][a].end = sides[a];
+  const Index count = std::min(most_boxes, (volume(file.whole()) - 1) / volume(boxes[0]) + 1);
+  boxes.resize(count, boxes[0]);
+  for (std::size_t a = 0; a < sides.size(); ++a) {
+    // A Latin hypercube: along each axis the boxes lie evenly, in an order of that axis's own.
+    const Indices places = RandomStream{.member = static_cast<std::uint32_t>(a)}.permutation(count);
+    for (Index b = 0; b < count; ++b) {
+      const Index begin = (file.whole()[a].size() - sides[a]) * places[b] / std::max<Index>(count - 1, 1);
+      boxes[b][a] = {begin, begin + sides[a]};
+    }
+  }
+  return boxes;
+}
+
+/// The longest run of each of some lines along `axis`.
+void collect_runs(const Array& values, const Box& box, std::size_t axis, std::vector<Run>& runs) {
+  const Index length = box[axis].size();
+  const Index stride = volume(Box(box.begin() + static_cast<Index>(axis) + 1, box.end()));
+  const Index lines = values.size() / length;
+  Index found = 0;
+  for (Index draw = 0; draw < 8 * lines_in_box && found < std::min(lines, lines_in_box); ++draw) {
+    const Index pick = RandomStream{}.below(lines, draw);
+    const Vector line = values(Eigen::seqN(pick / stride * stride * length + pick % stride, length, stride));
+    parallel::Range best;
+    for (Index i = 0, begin = 0; i < length; ++i) {
+      if (std::isnan(line(i))) begin = i + 1;
+      if (i + 1 - begin > best.size()) best = {begin, i + 1};
+    }
+    if (best.size() < difference_points) continue;
+    runs.push_back({line.segment(best.begin, best.size()), box[axis].begin + best.begin});
+    ++found;
+  }
+}
+
+/// A high difference leaves little of a smooth signal, and its median takes no notice of shocks.
+double noise_along(const std::vector<Run>& runs, const Axis& axis) {
+  std::vector<Vector> stencils(axis.even ? 1 : axis.points.size());
+  std::vector<double> sizes;
+  for (const Run& run : runs) {
+    for (Index i = 0; i + difference_points <= run.values.size(); i += 2) {
+      const auto values = run.values.segment(i, difference_points);
+      // Cells that stand at one value, such as dry land, have no noise to show.
+      if (values.minCoeff() == values.maxCoeff()) continue;
+      const Index first = axis.even ? 0 : run.begin + i;
+      if (stencils[first].size() == 0) {
+        const auto nodes = axis.points.segment(first, difference_points);
+        stencils[first] = difference_weights(nodes, nodes(0), difference_points - 1).stableNormalized();
+      }
+      sizes.push_back(std::abs(stencils[first].dot(values)));
+    }
+  }
+  if (sizes.empty()) return std::numeric_limits<double>::infinity();
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  constexpr double median_of_unit_normal = 0.6745;
+  return *middle / median_of_unit_normal;
+}
+
+/// Where the mean tapered periodogram of `runs` sinks into white noise of variance `floor`.
+double bandwidth_along(const std::vector<Run>& runs, double floor) {
+  if (runs.empty()) return 0;
+  // Dense near zero, where the corner of finely sampled data lies.
+  const Array omega = std::numbers::pi * Array::LinSpaced(frequencies, 0.05, 1).square();
+  const Array cosines = omega.cos();
+  Array power = Array::Zero(frequencies);
+  double energy = 0;
+  for (const Run& run : runs) {
+    const Array taper = (1 - Array::LinSpaced(run.values.size(), -1, 1).square()).square();
+    const Array tapered = taper * (run.values.array() - (taper * run.values.array()).sum() / taper.sum());
+    // Goertzel's recurrence, at all frequencies at once.
+    Array last = Array::Zero(frequencies);
+    Array before = last;
+    for (const double value : tapered) {
+      before = value + 2 * cosines * last - before;
+      last.swap(before);
+    }
+    power += last.square() + before.square() - 2 * cosines * last * before;
+    energy += taper.square().sum();
+  }
+  // The corner ends the band that holds most evidence of power above twice the floor.
+  Array evidence = (power / (2 * floor * energy)).max(0.5).log().min(2);
+  std::partial_sum(evidence.begin(), evidence.end(), evidence.begin());
+  Index corner = 0;
+  evidence.maxCoeff(&corner);
+  return omega(corner);
+}
+
+void survey_field(const FieldFile& file, Index field, FieldSurvey& found) {
+  const std::size_t axes = file.axes().size();
+  std::vector<std::vector<Run>> runs(axes);
+  double variance = 0;
+  Index count = 0;
+  for (const Box& box : sample_boxes(file)) {
+    const Array values = file.read(field, box);
+    const Index known = values.isFinite().count();
+    if (known == 0) continue;
+    const double mean = values.isNaN().select(0, values).sum() / static_cast<double>(known);
+    variance += values.isNaN().select(0, values - mean).square().sum();
+    count += known;
+    found.low(field) = std::min(found.low(field), values.isNaN().select(HUGE_VAL, values).minCoeff());
+    found.high(field) = std::max(found.high(field), values.isNaN().select(-HUGE_VAL, values).maxCoeff());
+    for (std::size_t a = 0; a < axes; ++a) collect_runs(values, box, a, runs[a]);
+  }
+  if (count == 0) {
+    throw InputError("{}: every sampled cell of '{}' is masked", file.file().string(), file.names()[field]);
+  }
+  const double spread =
+      found.low(field) < found.high(field) ? std::sqrt(variance / static_cast<double>(count)) : 0;
+  // The best sampled axis shows the noise with the least of the signal.
+  double noise = std::numeric_limits<double>::infinity();
+  for (std::size_t a = 0; a < axes; ++a) noise = std::min(noise, noise_along(runs[a], file.axes()[a]));
+  found.spread(field) = spread;
+  found.noise(field) = std::isfinite(noise) ? noise : 0;
+  if (spread == 0) return;
+  // Clean data have a corner too: what is much fainter than the signal says little about the equation.
+  const double floor = std::pow(std::max(found.noise(field), 0.01 * spread), 2);
+  for (Index a = 0; a < found.bandwidth.size(); ++a) {
+    found.bandwidth(a) = std::max(found.bandwidth(a), bandwidth_along(runs[a], floor));
+  }
+}
+
+}  // namespace
+
+Indices sides_within(Indices longest, Index budget) {
+  while (std::reduce(longest.begin(), longest.end(), Index{1}, std::multiplies()) > budget) {
+    --*std::ranges::max_element(longest);
+  }
+  return longest;
+}
+
+FieldSurvey survey(const parallel::Communicator& comm, const FieldFile& file) {
+  const Index fields = std::ssize(file.names());
+  FieldSurvey found{Vector::Zero(fields), Vector::Zero(fields), Vector::Constant(fields, HUGE_VAL),
+                    Vector::Constant(fields, -HUGE_VAL), Vector::Zero(std::ssize(file.axes()))};
+  comm.agree([&] {
+    const parallel::Range own = comm.share(fields);
+    for (Index field = own.begin; field < own.end; ++field) survey_field(file, field, found);
+  });
+  comm.max_in_place(found.noise);
+  comm.max_in_place(found.spread);
+  comm.max_in_place(found.high);
+  for (double& low : found.low) low = comm.min(low);
+  comm.max_in_place(found.bandwidth);
+  return found;
+}
+
+}  // namespace ensift::discovery

@@ -1,0 +1,169 @@
+#include <ensift/tasks/simulate.hpp>
+
+#include <ensift/core/progress.hpp>
+#include <ensift/core/random.hpp>
+#include <ensift/io/csv_cell.hpp>
+#include <ensift/io/result.hpp>
+#include <ensift/io/table.hpp>
+#include <ensift/symbolic/text.hpp>
+
+#include "simulate/experiment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace ensift::tasks {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr double most_values_in_rank = 1e9;
+
+void check_keys(const io::Deck& deck) {
+  Names keys{"model.*", "start.*", "inputs.*", "grid.x", "grid.y", "grid.z"};
+  for (const char* key :
+       {"from", "to", "samples", "start", "record", "periodic", "tolerance", "noise", "csv"}) {
+    keys.push_back(fmt::format("simulate.{}", key));
+  }
+  std::ranges::copy(io::TableOptions::deck_keys(), std::back_inserter(keys));
+  std::ranges::copy(discovery::FieldFile::deck_keys(), std::back_inserter(keys));
+  deck.check_keys(keys);
+}
+
+/// This rank's share of the output times: for each state, its values at each time and point.
+using Frames = std::vector<std::vector<double>>;
+
+models::Ending run(const Job& job, const Experiment& experiment, Frames& frames, SimulateOutcome& outcome) {
+  const models::System& system = experiment.system;
+  const bool ode = system.grid.empty();
+  const double tolerance = job.deck.within("simulate.tolerance", ode ? 1e-10 : 1e-7, 1e-14, 0.1);
+  const double noise = job.deck.within("simulate.noise", 0.0, 0.0, 1e300);
+  const parallel::Range own_times = job.comm.share(experiment.times.size());
+  if (static_cast<double>(experiment.times.size() * experiment.start.size()) >
+      most_values_in_rank * job.comm.size()) {
+    throw InputError("{} samples of {} values are more than {} for each rank; ask for fewer --samples",
+                     experiment.times.size(), experiment.start.size(), most_values_in_rank);
+  }
+  // An ODE is too small to split, so every rank integrates it.
+  parallel::BlockVector state(ode ? parallel::Communicator::self() : job.comm, system.points(),
+                              experiment.start.rows());
+  state.local() = experiment.start.middleCols(state.owned().begin, state.owned().size());
+  Progress progress(job.comm.is_root());
+  Matrix last;
+  const auto keep = [&](Index sample, const parallel::BlockVector& reached) {
+    last = reached.gathered().reshaped(experiment.start.rows(), system.points());
+    progress.update(static_cast<double>(sample + 1) / static_cast<double>(experiment.times.size()),
+                    "integrating");
+    for (Index s = 0; s < last.rows() && own_times.contains(sample); ++s) {
+      const RandomStream draws{job.seed, 0, static_cast<std::uint32_t>(sample),
+                               static_cast<std::uint32_t>(s)};
+      for (Index p = 0; p < last.cols(); ++p)
+        frames[s].push_back(last(s, p) + (noise > 0 ? noise * draws.normal(p) : 0));
+    }
+  };
+  models::Ending ending = models::integrate(system, state, experiment.times, tolerance, keep);
+
+  if (!ending.problem.empty()) {
+    outcome.warnings.push_back(fmt::format("stopped at {} = {:.7g}, and kept the {} samples before it: {}",
+                                           system.time, ending.time, ending.reached, ending.problem));
+  }
+  if (ode) outcome.last = last;
+  if (!ode &&
+      grid_scale_share(system, last) > std::max(0.02, 2 * grid_scale_share(system, experiment.start))) {
+    outcome.warnings.emplace_back(
+        "the solution has grown finer than its grid, as at a shock, and is not accurate");
+  }
+  return ending;
+}
+
+/// Time, axes and states are datasets at the root, which is how `discover` reads them.
+void write_solution(io::ResultWriter& result, const Experiment& experiment, const Frames& frames,
+                    SimulateOutcome& outcome) {
+  const models::System& system = experiment.system;
+  const auto dataset = [&](const std::string& name) {
+    std::string safe = name;
+    std::ranges::replace(safe, '/', '_');
+    const Names taken{"command", "deck", "ensift_format", "seed", "simulation", "version", "."};
+    if (std::ranges::count(taken, safe) > 0) safe += '_';
+    if (safe != name)
+      outcome.warnings.push_back(fmt::format("'{}' is stored as the dataset '{}'", name, safe));
+    return safe;
+  };
+  result.write_array<double>(dataset(system.time),
+                             {experiment.times.data(), static_cast<std::size_t>(outcome.ending.reached)});
+  Indices shape;
+  for (const models::PeriodicAxis& axis : system.grid) {
+    shape.push_back(axis.points.size());
+    result.write_array<double>(std::string(1, axis.letter),
+                               {axis.points.data(), static_cast<std::size_t>(shape.back())});
+  }
+  Names rates;
+  for (std::size_t s = 0; s < frames.size(); ++s) {
+    result.write_rows<double>(dataset(system.states[s]), frames[s], shape);
+    rates.push_back(symbolic::to_string(system.rates[s]));
+  }
+  result.write_texts("simulation/states", system.states);
+  result.write_texts("simulation/equations", rates);
+  result.write_number("simulation/end", outcome.ending.time);
+  result.write_count("simulation/steps", outcome.ending.steps);
+  result.write_texts("simulation/warnings", outcome.warnings);
+}
+
+/// Collective. A row for each time and point; the ranks append their times in turn.
+void write_csv(const parallel::Communicator& comm, const std::filesystem::path& file,
+               const Experiment& experiment, const Frames& frames) {
+  const models::System& system = experiment.system;
+  const Matrix places = system.coordinates({0, system.points()});
+  Names header{io::csv_cell(system.time)};
+  for (const models::PeriodicAxis& axis : system.grid) header.emplace_back(1, axis.letter);
+  std::ranges::transform(system.states, std::back_inserter(header), io::csv_cell);
+  for (int turn = 0; turn < comm.size(); ++turn) {
+    comm.agree([&] {
+      if (turn != comm.rank()) return;
+      std::ofstream out(file, turn == 0 ? std::ios::trunc : std::ios::app);
+      if (turn == 0) out << fmt::format("{}\n", fmt::join(header, ","));
+      std::vector<double> row;
+      for (Index i = 0; i < std::ssize(frames.front()); ++i) {
+        row.assign(1, experiment.times(comm.share(experiment.times.size()).begin + i / places.rows()));
+        for (const double coordinate : places.row(i % places.rows())) row.push_back(coordinate);
+        for (const std::vector<double>& values : frames) row.push_back(values[i]);
+        out << fmt::format("{}\n", fmt::join(row, ","));
+      }
+      out.close();
+      if (!out) throw InputError("{} cannot be written", file.string());
+    });
+  }
+}
+
+}  // namespace
+
+SimulateOutcome simulate(const Job& job) {
+  check_keys(job.deck);
+  const Experiment experiment = plan_experiment(job);
+  std::vector<std::filesystem::path> inputs = job.files;
+  if (!job.deck.file().empty()) inputs.push_back(job.deck.file());
+  std::filesystem::path stem = inputs.empty() ? "model" : inputs.front().stem();
+  if (stem.extension().string().starts_with(".result")) stem = stem.stem();
+  const io::ResultPlace place(job.comm, job.output, stem.string() + ".simulated", inputs);
+  const auto csv = job.deck.find<std::filesystem::path>("simulate.csv");
+  job.comm.on_root([&] {
+    std::error_code absent;
+    const auto is_csv = [&](const std::filesystem::path& file) { return equivalent(file, *csv, absent); };
+    if (csv && (std::ranges::any_of(inputs, is_csv) || csv == job.output)) {
+      throw job.deck.error("simulate.csv", "would replace an input or the result");
+    }
+  });
+
+  SimulateOutcome outcome{{}, experiment.system.states, experiment.system.time, {}, {}};
+  Frames frames(experiment.system.states.size());
+  outcome.ending = run(job, experiment, frames, outcome);
+  if (csv) write_csv(job.comm, *csv, experiment, frames);
+  io::ResultWriter result(job.comm, place, "simulate", job.deck, job.seed);
+  write_solution(result, experiment, frames, outcome);
+  outcome.result_file = result.commit();
+  return outcome;
+}
+
+}  // namespace ensift::tasks
