@@ -105,5 +105,5 @@ def test_the_ends_of_a_grid_must_join(ensift, tmp_path):
 
 
 def test_a_shock_is_called_inaccurate(ensift, root):
-    result = ensift("simulate", root / "input/burgers/simulate.toml", "--to", 1.3, "--json").json
+    result = ensift("simulate", root / "input/burgers/simulate.toml", "--to", 1.05, "--json").json
     assert "finer than its grid" in result["warnings"][0]

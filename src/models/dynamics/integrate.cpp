@@ -19,6 +19,7 @@ using parallel::BlockVector;
 using parallel::check;
 
 constexpr Index steps_between_reviews = 100;
+constexpr double shortest_step = 1e-30;
 /// Between two of the times asked for.
 constexpr Index most_steps = 1'000'000;
 
@@ -53,15 +54,10 @@ class Stepper {
       const double allowed = std::min(step_, longest_step_);
       // Two equal steps rather than a long one and a sliver.
       const double tried = allowed >= left ? left : std::min(allowed, left / 2);
-      check(TSSetTimeStep(ts_.get(), tried));
-      check(TSStep(ts_.get()));
-      TSConvergedReason reason = TS_CONVERGED_ITERATING;
-      check(TSGetConvergedReason(ts_.get(), &reason));
-      check(TSGetTime(ts_.get(), &tau_));
-      check(TSGetTimeStep(ts_.get(), &step_));
-      if (step_ > tried) step_ = std::max(step_, allowed);
+      const bool accepted = try_step(tried);
+      if (accepted && step_ > tried) step_ = std::max(step_, allowed);
       ending.time = time_at(tau_);
-      if (reason < 0 || step_ < std::max(rounding * tau_, 1e-19)) {
+      if (step_ < std::max(rounding * tau_, shortest_step)) {
         ending.problem = diagnosis();
         return false;
       }
@@ -69,7 +65,7 @@ class Stepper {
         ending.problem = fmt::format("{} steps did not reach the next output time", most_steps);
         return false;
       }
-      review(++ending.steps);
+      if (accepted) review(++ending.steps);
       ending.stiff = implicit_;
     }
     return true;
@@ -77,6 +73,29 @@ class Stepper {
 
  private:
   [[nodiscard]] double time_at(double tau) const { return first_ + span_ * tau; }
+
+  /// Leaves the length for the next try in `step_`. A rejected step is undone here, from a copy: PETSc would
+  /// subtract it, and lose every digit to a wild one.
+  bool try_step(double length) {
+    before_ = state_.local();
+    check(TSSetTimeStep(ts_.get(), length));
+    check(TSStep(ts_.get()));
+    TSConvergedReason reason = TS_CONVERGED_ITERATING;
+    check(TSGetConvergedReason(ts_.get(), &reason));
+    check(TSGetTimeStep(ts_.get(), &step_));
+    const bool undefined = state_.comm().any(rates_.met_undefined());
+    if (reason >= 0 && !undefined) {
+      check(TSGetTime(ts_.get(), &tau_));
+      return true;
+    }
+    step_ = std::min(step_, (undefined ? 0.25 : 0.9) * length);
+    state_.local() = before_;
+    check(TSSetSolution(ts_.get(), state_.vec()));
+    check(TSSetTime(ts_.get(), tau_));
+    check(TSSetConvergedReason(ts_.get(), TS_CONVERGED_ITERATING));
+    check(TSRestartStep(ts_.get()));
+    return false;
+  }
 
   /// The largest magnitude of each state.
   [[nodiscard]] Vector sizes() const {
@@ -100,7 +119,10 @@ class Stepper {
     check(TSSetTime(ts, tau_));
     check(TSSetMaxTime(ts, 2));
     check(TSSetExactFinalTime(ts, TS_EXACTFINALTIME_STEPOVER));
-    check(TSSetMaxStepRejections(ts, 100));
+    check(TSSetMaxStepRejections(ts, 0));
+    TSAdapt adapt = nullptr;
+    check(TSGetAdapt(ts, &adapt));
+    check(TSAdaptSetStepLimits(adapt, shortest_step / 1000, 1));
     check(TSSetErrorIfStepFails(ts, PETSC_FALSE));
     update_tolerances();
     check(TSSetTolerances(ts, tolerance_, absolute_.vec(), tolerance_, nullptr));
@@ -221,6 +243,7 @@ class Stepper {
   BlockVector absolute_;
   Vector start_sizes_;
   Vector peaks_;
+  Matrix before_;
   OwnedMat jacobian_;
   parallel::Owned<TS, TSDestroy> ts_;
   double tau_ = 0;

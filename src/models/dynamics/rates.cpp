@@ -148,10 +148,12 @@ void Rates::evaluate(double time, Vec state, double scale, Vec rates) {
   rates_->evaluate(points_, values_, parameters_);
   PetscScalar* entries = nullptr;
   check(VecGetArrayWrite(rates, &entries));
-  // PETSc gives up at a NaN, whereas a huge rate makes it try a shorter step, which may stay in the domain.
-  constexpr double huge = 1e140;
-  Eigen::Map<Matrix>(entries, values_.cols(), values_.rows()) = values_.transpose().unaryExpr(
-      [&](double rate) { return std::abs(scale * rate) < huge ? scale * rate : huge; });
+  Eigen::Map<Matrix>(entries, values_.cols(), values_.rows()) =
+      values_.transpose().unaryExpr([&](double rate) {
+        const bool defined = std::abs(scale * rate) < 1e140;
+        undefined_ |= !defined;
+        return defined ? scale * rate : 0;
+      });
   check(VecRestoreArrayWrite(rates, &entries));
 }
 

@@ -6,6 +6,7 @@
 #include <petscmat.h>
 
 #include <optional>
+#include <utility>
 
 namespace ensift::models {
 
@@ -21,6 +22,9 @@ class Rates {
   /// Collective. Each gives `scale` times its value.
   void evaluate(double time, Vec state, double scale, Vec rates);
   void jacobian(double time, Vec state, double scale, Mat matrix);
+  /// Whether, since the last call, a rate on this rank was undefined or near overflow. PETSc would give up at
+  /// one, so it is given as 0.
+  bool met_undefined() { return std::exchange(undefined_, false); }
   /// Collective. A matrix with room for the Jacobian.
   [[nodiscard]] OwnedMat new_jacobian() const;
 
@@ -48,6 +52,7 @@ class Rates {
   std::vector<double> parameters_;
   std::optional<symbolic::Program> rates_;
   Matrix values_;
+  bool undefined_ = false;
   /// Compiled when first needed: the slopes that are not zero, and the equation and operand of each.
   std::optional<symbolic::Program> slopes_;
   std::vector<std::pair<Index, Index>> slope_places_;
