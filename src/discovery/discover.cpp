@@ -7,6 +7,7 @@
 #include "form_estimator.hpp"
 #include "samples/thinning.hpp"
 #include "shapes/beyond_polynomials.hpp"
+#include "tall/tall_form.hpp"
 #include "trajectory/settlement.hpp"
 
 namespace ensift::discovery {
@@ -69,7 +70,9 @@ Discovery discover(const parallel::Communicator& comm, const Records& all_record
   const std::optional<Records> fewer = thinned_to_white_noise(all_records);
   const Records& records = fewer ? *fewer : all_records;
   const std::vector<Noise> noise = noise_of_states(records);
-  const SampleForm form(comm, records, noise, library_variables(records, settings, knowledge, warnings));
+  const auto owned_form =
+      make_sample_form(comm, records, noise, library_variables(records, settings, knowledge, warnings));
+  const SampleForm& form = *owned_form;
   const bool automatic = settings.method == auto_method().name;
 
   Selection selection = select_terms(form, knowledge, settings, progress);

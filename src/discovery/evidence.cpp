@@ -64,6 +64,7 @@ std::vector<Evidence::Column> columns_for(const Model& model, const Rivals& riva
 
 void GroupedReducer::add(Index tile, const MatrixView& rows) {
   const Index groups = std::ssize(reducers_);
+  if (tile < 0) return reducers_[-1 - tile].add(rows);
   // Neighbouring rows are correlated and stay together; a transient's rows should still reach several groups.
   const Index run = groups == 1 ? rows.rows() : std::max<Index>(rows.rows() / (4 * groups), 1);
   for (Index first = 0; first < rows.rows(); first += run) {

@@ -48,14 +48,17 @@ std::vector<Evidence> FormEstimator::evidence(const Model& model, const Rivals& 
   }
   for (Index i = 0; i < std::ssize(model); ++i) wanted[i].push_back(std::ssize(formulas) + i);
 
-  for_each_tile_net_of(given, form_, formulas, [&](Index tile, const MatrixView& rows) {
-    for (std::size_t i = 0; i < model.size(); ++i) {
-      Matrix own = rows(Eigen::all, wanted[i]);
-      // A slope such as x^p log(x) has the limit 0 where it cannot be evaluated.
-      zero_where_not_finite(own);
-      reducers[i].add(tile, own);
-    }
-  });
+  for_each_tile_net_of(
+      given, form_, formulas,
+      [&](Index tile, const MatrixView& rows) {
+        for (std::size_t i = 0; i < model.size(); ++i) {
+          Matrix own = rows(Eigen::all, wanted[i]);
+          // A slope such as x^p log(x) has the limit 0 where it cannot be evaluated.
+          zero_where_not_finite(own);
+          reducers[i].add(tile, own);
+        }
+      },
+      groups);
   for (std::size_t i = 0; i < model.size(); ++i) reducers[i].finish(form_.comm(), all[i]);
   return all;
 }

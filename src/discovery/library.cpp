@@ -39,12 +39,13 @@ Indices EquationProblem::columns_of(const Equation& equation) const {
 }
 
 void for_each_tile_net_of(const std::vector<Expression>& given, const Form& form,
-                          std::vector<Expression> terms, const Form::TileVisitor& visit) {
-  if (std::ranges::count(given, Expression(0)) == std::ssize(given)) return form.for_each_tile(terms, visit);
+                          std::vector<Expression> terms, const Form::TileVisitor& visit, Index groups) {
+  if (std::ranges::count(given, Expression(0)) == std::ssize(given))
+    return form.for_each_summary(terms, groups, visit);
   const Index columns = std::ssize(terms);
   const Index equations = std::ssize(given);
   terms.insert(terms.end(), given.begin(), given.end());
-  form.for_each_tile(terms, [&](Index tile, const MatrixView& rows) {
+  form.for_each_summary(terms, groups, [&](Index tile, const MatrixView& rows) {
     Matrix net = rows.leftCols(columns + equations);
     net.rightCols(equations) = rows.rightCols(equations) - rows.middleCols(columns, equations);
     visit(tile, net);
@@ -59,7 +60,7 @@ Vector residuals(const Form& form, const std::vector<Expression>& rates) {
   return rss;
 }
 
-Library::Library(const Form& form, const Knowledge& knowledge, std::vector<Term> terms)
+Library::Library(const Form& form, const Knowledge& knowledge, std::vector<Term> terms, bool shortlisted)
     : form_(form), knowledge_(knowledge), terms_(std::move(terms)) {
   std::vector<Expression> formulas;
   for (const Term& term : terms_) formulas.push_back(term.formula());
@@ -90,14 +91,22 @@ Library::Library(const Form& form, const Knowledge& knowledge, std::vector<Term>
     }
     factor_.col(j).setZero();
   }
+  if (shortlisted) shortlists_.emplace(factor_, std::ssize(terms_), form.rows());
 }
 
 EquationProblem Library::problem(Index equation, const Accuracy& accuracy) const {
   const EquationKnowledge& known = knowledge_.equations[equation];
   EquationProblem problem{{form_.equations()[equation], known.given}, {}, {}};
+  Indices listed = shortlists_ ? shortlists_->of(equation, accuracy.floor) : Indices();
+  // The stand-ins for a term that is ruled out, or held to a sign, would not be on the list.
+  if (!known.signs.empty() ||
+      !std::ranges::all_of(terms_, [&](const Term& term) { return known.allows(term); }))
+    listed.clear();
   Indices columns;
   for (Index j = 0; j < std::ssize(terms_); ++j) {
     if (!known.allows(terms_[j])) continue;
+    if (!listed.empty() && !std::ranges::binary_search(listed, j) && !known.prior(terms_[j]).required)
+      continue;
     columns.push_back(j);
     problem.terms.push_back(&terms_[j]);
     problem.subsets.priors.push_back(known.prior(terms_[j]));
@@ -108,6 +117,13 @@ EquationProblem Library::problem(Index equation, const Accuracy& accuracy) const
   problem.subsets.columns = factor_(Eigen::seqN(0, rows), columns);
   problem.subsets.target = rate.head(rows);
   problem.subsets.target(rows - 1) = rate.tail(rate.size() - rows + 1).norm();
+  if (!listed.empty()) {
+    const Index count = std::ssize(columns);
+    const Matrix narrow = triangular_factor(
+        (Matrix(rows, count + 1) << problem.subsets.columns, problem.subsets.target).finished());
+    problem.subsets.columns = narrow.leftCols(count);
+    problem.subsets.target = narrow.col(count);
+  }
   problem.subsets.criterion = criterion_for(accuracy, form_.rows(), rate.squaredNorm(), HUGE_VAL);
   problem.subsets.most_terms = most_terms(form_.rows()) + std::ssize(known.required);
   return problem;

@@ -4,6 +4,8 @@
 #include <ensift/discovery/knowledge.hpp>
 #include <ensift/regression/subset.hpp>
 
+#include "tall/shortlist.hpp"
+
 namespace ensift::discovery {
 
 /// One equation as some method would have it.
@@ -43,7 +45,10 @@ struct EquationProblem {
 class Library {
  public:
   /// Collective. A term of the user's that is not finite on the data is refused; any other is left out.
-  Library(const Form& form, const Knowledge& knowledge, std::vector<Term> terms);
+  /// With `shortlisted`, an equation is offered only a few terms of a large library, where the rest add
+  /// nothing.
+  Library(const Form& form, const Knowledge& knowledge, std::vector<Term> terms, bool shortlisted = false);
+  Library(const Library&) = delete;
 
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
   /// Refers to the library, which must outlive it. Its criterion is the cautious one for `accuracy`.
@@ -55,11 +60,12 @@ class Library {
   std::vector<Term> terms_;
   /// Of the terms, then each rate less its given part.
   Matrix factor_;
+  std::optional<Shortlists> shortlists_;
 };
 
-/// `Form::for_each_tile`, with each equation's given part taken off its rate.
+/// `Form::for_each_summary`, with each equation's given part taken off its rate.
 void for_each_tile_net_of(const std::vector<Expression>& given, const Form& form,
-                          std::vector<Expression> terms, const Form::TileVisitor& visit);
+                          std::vector<Expression> terms, const Form::TileVisitor& visit, Index groups = 1);
 
 /// Collective. The sum of squares of each equation's rate less `rates`.
 Vector residuals(const Form& form, const std::vector<Expression>& rates);

@@ -1,5 +1,6 @@
 #include <ensift/discovery/result.hpp>
 
+#include <ensift/discovery/split_rows.hpp>
 #include <ensift/symbolic/text.hpp>
 
 namespace ensift::discovery {
@@ -179,6 +180,7 @@ Discovery read_discovery(const io::Hdf5Reader& result) {
 }
 
 void write_records(io::ResultWriter& result, const Records& records) {
+  if (records.split) return write_records(result, records.split->head);
   result.write_texts("records/states", records.states);
   result.write_texts("records/inputs", records.inputs);
   result.write_text("records/time", records.time);

@@ -3,6 +3,7 @@
 #include <ensift/discovery/field_form.hpp>
 #include <ensift/discovery/field_frames.hpp>
 #include <ensift/discovery/result.hpp>
+#include <ensift/discovery/split_rows.hpp>
 #include <ensift/parallel/petsc.hpp>
 
 #include <algorithm>
@@ -42,6 +43,25 @@ discovery::Settings read_settings(const Job& job, const Texts& variables) {
   settings.adaptive = read_adaptive(deck, variables);
   settings.seed = job.seed;
   return settings;
+}
+
+discovery::ColumnRoles column_roles(const io::Deck& deck) {
+  discovery::ColumnRoles roles;
+  roles.time = deck.get("data.time", roles.time);
+  roles.trajectory = deck.get("data.trajectory", roles.trajectory);
+  roles.inputs = deck.get("data.inputs", roles.inputs);
+  roles.states = deck.get("data.states", roles.states);
+  return roles;
+}
+
+/// The rows of one long, plain table are split over the ranks as they are read.
+discovery::Records read_split_or_whole(const Job& job, const Paths& files, Texts& warnings) {
+  const auto is_set = [&](const std::string& key) { return job.deck.has(key); };
+  if (files.size() == 1 && std::ranges::none_of(io::TableOptions::deck_keys(), is_set)) {
+    if (auto split = discovery::read_split_records(job.comm, files.front(), column_roles(job.deck)))
+      return *std::move(split);
+  }
+  return read_records(job, files, warnings);
 }
 
 DiscoverOutcome discover_from_fields(const Job& job, const Paths& files, const io::ResultPlace& place) {
@@ -93,16 +113,10 @@ Texts discover_keys() {
 
 discovery::Records read_records(const Job& job, const Paths& files, Texts& warnings) {
   const parallel::LogStage stage("read records");
-  const io::Deck& deck = job.deck;
-  discovery::ColumnRoles roles;
-  roles.time = deck.get("data.time", roles.time);
-  roles.trajectory = deck.get("data.trajectory", roles.trajectory);
-  roles.inputs = deck.get("data.inputs", roles.inputs);
-  roles.states = deck.get("data.states", roles.states);
-  const io::TableOptions options = io::TableOptions::from(deck);
+  const io::TableOptions options = io::TableOptions::from(job.deck);
   std::vector<io::Table> tables;
   for (const std::filesystem::path& file : files) tables.push_back(io::read_table(job.comm, file, options));
-  return discovery::make_records(tables, roles, warnings);
+  return discovery::make_records(tables, column_roles(job.deck), warnings);
 }
 
 DiscoverOutcome discover(const Job& job) {
@@ -116,7 +130,7 @@ DiscoverOutcome discover(const Job& job) {
     return discover_from_fields(job, files, place);
 
   Texts warnings;
-  const discovery::Records records = read_records(job, files, warnings);
+  const discovery::Records records = read_split_or_whole(job, files, warnings);
   const Texts variables = records.variables();
   DiscoverOutcome outcome;
   {

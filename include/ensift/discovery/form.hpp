@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,16 @@ class Form {
   /// Evaluates `terms` on this rank's tiles, one after another. Tiles and their rows do not depend on the
   /// number of ranks. It need not communicate, but every rank calls it.
   virtual void for_each_tile(const std::vector<Expression>& terms, const TileVisitor& visit) const = 0;
+
+  /// Collective. The same for a visitor that needs only the rows' inner products within `groups` groups of
+  /// them. A form may then give a triangular factor in place of the whole of group g, as tile -1 - g.
+  virtual void for_each_summary(const std::vector<Expression>& terms, Index /*groups*/,
+                                const TileVisitor& visit) const {
+    for_each_tile(terms, visit);
+  }
+
+  /// A form with all the rows on this rank alone, if that takes no further data; otherwise null.
+  [[nodiscard]] virtual std::unique_ptr<Form> unsplit() const { return nullptr; }
 
   /// Collective. For each equation, given right-hand sides that are about right.
   [[nodiscard]] virtual std::vector<Accuracy> accuracy(const std::vector<Expression>& rates) const = 0;

@@ -4,10 +4,13 @@
 #include <ensift/io/table.hpp>
 #include <ensift/parallel/partition.hpp>
 
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace ensift::discovery {
+
+struct SplitRows;
 
 /// Measured trajectories of an ODE, the same on every rank.
 struct Records {
@@ -22,6 +25,8 @@ struct Records {
   std::vector<parallel::Range> segments;
   /// The record that each segment is part of.
   Indices record_of_segment;
+  /// If set, the above are only a sample of a long table, of which this is the rank's own part.
+  std::shared_ptr<const SplitRows> split;
 
   [[nodiscard]] Index state_count() const { return std::ssize(states); }
   [[nodiscard]] auto times() const { return samples.col(samples.cols() - 1); }

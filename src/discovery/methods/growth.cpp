@@ -5,6 +5,7 @@
 #include <array>
 
 #include "methods/method.hpp"
+#include "methods/working_library.hpp"
 
 namespace ensift::discovery {
 namespace {
@@ -142,7 +143,13 @@ Selection select_terms(const Form& form, const Knowledge& knowledge, const Setti
     std::vector<Term> terms = with_stated_terms(method->terms(form, knowledge, settings, degree), knowledge);
     progress.update(0.1 * degree / last_degree,
                     fmt::format("selecting from {} terms of degree {}", terms.size(), degree));
-    const bool changed = select_from(Library(form, knowledge, std::move(terms)), form, *method, selection);
+    const auto select = [&](std::vector<Term> offered) {
+      const Library library(form, knowledge, std::move(offered), method->name == auto_method().name);
+      return select_from(library, form, *method, selection);
+    };
+    const bool changed = static_cast<double>(terms.size()) > most_grown_terms
+                             ? select_from_wide(form, knowledge, terms, selection, select)
+                             : select(std::move(terms));
     if (settings.degree || !worth_growing(form, knowledge, selection, degree, changed)) return selection;
   }
 }

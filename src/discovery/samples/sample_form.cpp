@@ -112,15 +112,21 @@ void SampleForm::for_each_tile(const std::vector<Expression>& terms, const TileV
   }
 }
 
+std::unique_ptr<Form> SampleForm::unsplit() const {
+  auto copy = std::make_unique<SampleForm>(*this);
+  copy->comm_ = parallel::Communicator::self();
+  return copy;
+}
+
 Sketch SampleForm::sketch(Index most_rows, const std::vector<Expression>& rates) const {
-  const Index count = std::min(most_rows, rows());
+  const Index count = std::min(most_rows, SampleForm::rows());
   const Index states = records_.state_count();
   Sketch sketch{{}, {}, Matrix(count, states), {}};
   Matrix noise(count, states);
   Matrix bias = Matrix::Zero(count, states);
   Indices samples;
   for (Index k = 0; k < count; ++k) {
-    const Index row = k * rows() / count;
+    const Index row = k * SampleForm::rows() / count;
     Window window = pointwise() ? Window{row, Vector::Ones(1)} : weak_.windows[row];
     for (Index i = 0; i < states; ++i) {
       const bool measured = records_.rates[i].size() > 0;

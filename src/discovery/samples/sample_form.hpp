@@ -33,6 +33,7 @@ class SampleForm : public Form {
   [[nodiscard]] std::vector<Term> terms_of_degree(int degree) const override;
   void for_each_tile(const std::vector<Expression>& terms, const TileVisitor& visit) const override;
   [[nodiscard]] std::vector<Accuracy> accuracy(const std::vector<Expression>& rates) const override;
+  [[nodiscard]] std::unique_ptr<Form> unsplit() const override;
 
   /// Not collective. At most `most_rows` rows, spread evenly, and their accuracy given `rates`.
   [[nodiscard]] Sketch sketch(Index most_rows, const std::vector<Expression>& rates) const;

@@ -1,0 +1,143 @@
+#include "tall/tall_form.hpp"
+
+#include <ensift/discovery/split_rows.hpp>
+#include <ensift/parallel/petsc.hpp>
+#include <ensift/regression/factor.hpp>
+#include <ensift/symbolic/algebra.hpp>
+#include <ensift/symbolic/program.hpp>
+
+#include <algorithm>
+
+namespace ensift::discovery {
+namespace {
+
+/// Groups for resampling are kept from the first pass, if their Gram matrices are no larger than this.
+constexpr Index kept_groups = 20;
+constexpr Index most_kept_entries = 2'500'000;
+
+class TallForm : public SampleForm {
+ public:
+  explicit TallForm(SampleForm sample) : SampleForm(std::move(sample)) {
+    const Records& all = records();
+    total_ = all.split ? all.split->total : all.samples.rows();
+    own_ = SplitRows::share(comm(), total_);
+    if (all.split) {
+      for (const std::vector<double>& column : all.split->columns) columns_.push_back(column.data());
+      return;
+    }
+    for (Index j = 0; j < all.samples.cols(); ++j) columns_.push_back(all.samples.col(j).data() + own_.begin);
+    for (const Vector& rate : all.rates) columns_.push_back(rate.data() + own_.begin);
+  }
+
+  [[nodiscard]] Index rows() const override { return total_; }
+  [[nodiscard]] std::unique_ptr<Form> unsplit() const override { return nullptr; }
+
+  void for_each_tile(const std::vector<Expression>& terms, const TileVisitor& visit) const override {
+    const symbolic::Program program(terms, variables());
+    const Index inputs = records().samples.cols();
+    Matrix points;
+    Matrix tile;
+    for (Index first = 0; first < own_.size(); first += SplitRows::tile) {
+      const Index count = std::min(SplitRows::tile, own_.size() - first);
+      points.resize(count, inputs);
+      tile.resize(count, program.outputs() + records().state_count());
+      for (Index j = 0; j < std::ssize(columns_); ++j) {
+        std::copy_n(columns_[j] + first, count,
+                    j < inputs ? points.col(j).data() : tile.col(program.outputs() + j - inputs).data());
+      }
+      program.evaluate(points, tile.leftCols(program.outputs()));
+      visit((own_.begin + first) / SplitRows::tile, tile);
+    }
+  }
+
+  void for_each_summary(const std::vector<Expression>& terms, Index groups,
+                        const TileVisitor& visit) const override {
+    std::vector<std::vector<symbolic::Weighted>> sums(terms.size());
+    std::ranges::transform(terms, sums.begin(), symbolic::plain_terms);
+    const auto is_known = [&](const std::vector<symbolic::Weighted>& sum) {
+      return std::ranges::all_of(sum, [&](const auto& part) { return basis_.contains(part.term); });
+    };
+    if (!std::ranges::all_of(sums, is_known)) reduce(sums);
+    const std::span factors = groups == 1 ? std::span(whole_) : std::span(groups_);
+    if (std::ssize(factors) != groups) return for_each_tile(terms, visit);
+
+    const Index states = records().state_count();
+    for (Index g = comm().share(groups).begin; g < comm().share(groups).end; ++g) {
+      Matrix rows = Matrix::Zero(factors[g].rows(), std::ssize(sums) + states);
+      for (Index j = 0; j < std::ssize(sums); ++j) {
+        for (const auto& [weight, term] : sums[j]) rows.col(j) += weight * factors[g].col(basis_.at(term));
+      }
+      rows.rightCols(states) = factors[g].rightCols(states);
+      visit(-1 - g, rows);
+    }
+  }
+
+  [[nodiscard]] std::vector<Accuracy> accuracy(const std::vector<Expression>& rates) const override {
+    std::vector<Accuracy> all = SampleForm::accuracy(rates);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const Vector& rate = records().rates[i];
+      const double rounding =
+          regression::gram_rounding * rate.cwiseAbs2().mean() * static_cast<double>(total_);
+      all[i].noise += rounding;
+      all[i].floor += rounding;
+    }
+    return all;
+  }
+
+ private:
+  /// The Gram pass over the plain terms of `sums`. It leaves no factors if they are ill conditioned.
+  void reduce(const std::vector<std::vector<symbolic::Weighted>>& sums) const {
+    const parallel::LogStage stage("Gram pass");
+    basis_.clear();
+    whole_.clear();
+    groups_.clear();
+    std::vector<Expression> plain;
+    for (const auto& sum : sums) {
+      for (const auto& [weight, term] : sum) {
+        if (basis_.try_emplace(term, std::ssize(plain)).second) plain.push_back(term);
+      }
+    }
+    const Index states = records().state_count();
+    const Index size = std::ssize(plain) + states;
+    std::vector<Matrix> grams(kept_groups * size * size <= most_kept_entries ? kept_groups : 1);
+    for (Matrix& products : grams) products.setZero(size, size);
+    for_each_tile(plain, [&](Index tile, const MatrixView& rows) {
+      grams[tile % grams.size()].selfadjointView<Eigen::Upper>().rankUpdate(rows.transpose());
+    });
+    Matrix all = Matrix::Zero(size, size);
+    for (Matrix& products : grams) {
+      comm().sum_in_place(products);
+      all += products;
+    }
+    if (grams.size() == 1) grams.clear();
+    std::optional<Matrix> factor = regression::factor_of_gram(std::move(all), states);
+    if (!factor) return;
+    whole_.push_back(*std::move(factor));
+    for (Matrix& products : grams) {
+      if ((factor = regression::factor_of_gram(std::move(products), states)))
+        groups_.push_back(*std::move(factor));
+    }
+  }
+
+  Index total_ = 0;
+  parallel::Range own_;
+  /// This rank's rows of each variable, then of each rate.
+  std::vector<const double*> columns_;
+  /// The terms of the last Gram pass, with their columns in its factors: of all rows, and of each group.
+  mutable std::map<Expression, Index> basis_;
+  mutable std::vector<Matrix> whole_;
+  mutable std::vector<Matrix> groups_;
+};
+
+}  // namespace
+
+std::unique_ptr<SampleForm> make_sample_form(const parallel::Communicator& comm, const Records& records,
+                                             std::vector<Noise> noise,
+                                             std::vector<std::string> library_variables) {
+  auto form = std::make_unique<SampleForm>(comm, records, std::move(noise), std::move(library_variables));
+  const bool tall = records.split || (form->half_width() == 0 && form->rows() >= SplitRows::fewest);
+  if (!tall) return form;
+  return std::make_unique<TallForm>(std::move(*form));
+}
+
+}  // namespace ensift::discovery

@@ -1,0 +1,66 @@
+"""`ensift discover` on long tables and wide libraries."""
+
+import re
+
+import h5py
+import numpy as np
+import pytest
+
+
+def lorenz96(states, samples, noise=0.0):
+    """Scattered states with their rates."""
+    random = np.random.default_rng(0)
+    x = 2 + 3 * random.standard_normal((states, samples))
+    rates = (np.roll(x, -1, 0) - np.roll(x, 2, 0)) * np.roll(x, 1, 0) - x + 8
+    rates += noise * random.standard_normal(x.shape)
+    columns = {f"x{j}": x[j] for j in range(states)} | {f"x{j}_t": rates[j] for j in range(states)}
+    return columns | {"t": np.arange(float(samples))}
+
+
+def save(path, columns):
+    with h5py.File(path, "w") as file:
+        file.update(columns)
+    return path
+
+
+def assert_gives_the_rates(equations, columns, counts, tolerance):
+    """Each equation has that many terms, and matches the clean rates."""
+    assert [len(re.split(" [-+] ", text)) for text in equations.values()] == counts
+    for state, text in equations.items():
+        found = eval(text.replace("^", "**"), {}, columns)
+        assert np.std(found - columns[f"{state}_t"]) < tolerance * np.std(found)
+
+
+@pytest.mark.parametrize(("states", "degree"), [(5, 3), (26, 2)])
+def test_a_long_table_gives_the_same_on_any_ranks(ensift, tmp_path, states, degree):
+    path = save(tmp_path / "long.h5", lorenz96(states, 20_000, noise=0.1))
+    errors = []
+    for ranks in (1, 3):
+        result = ensift("discover", path, "--degree", degree, "--json", ranks=ranks).json
+        assert_gives_the_rates(result["equations"], lorenz96(states, 20_000), [4] * states, 1e-3)
+        errors.append([term["sd"] for term in result["terms"]["x0"]])
+    assert errors[0] == pytest.approx(errors[1], rel=1e-5)
+
+
+def test_a_long_table_with_a_gap_says_where(ensift, tmp_path):
+    columns = lorenz96(4, 20_000)
+    holed = columns | {"x1": np.where(columns["t"] == 13_000, np.nan, columns["x1"])}
+    result = ensift("discover", save(tmp_path / "long.h5", holed), "--json", ranks=2).json
+    assert_gives_the_rates(result["equations"], columns, [4] * 4, 1e-10)
+    assert "13001" in result["warnings"][0]
+
+
+def test_a_long_ill_conditioned_table_loses_no_digits(ensift, tmp_path):
+    x, y = 100 + np.random.default_rng(0).standard_normal((2, 20_000))
+    columns = {"t": np.arange(20_000.0), "x": x, "y": y, "x_t": x * y - 100 * x, "y_t": 1e6 - y**3}
+    result = ensift("discover", save(tmp_path / "long.h5", columns), "--degree", 3, "--json").json
+    assert_gives_the_rates(result["equations"], columns, [2, 2], 1e-10)
+
+
+@pytest.mark.parametrize(("ranks", "noise"), [(1, 0.0), (2, 0.1)])
+def test_a_library_wider_than_the_table_is_long(ensift, tmp_path, ranks, noise):
+    clean, noisy = lorenz96(22, 1500), lorenz96(22, 1500, noise)
+    for columns in (clean, noisy):
+        columns["x0_t"] = columns["x0_t"] + 0.01 * columns["x3"] * columns["x7"] * columns["x19"]
+    result = ensift("discover", save(tmp_path / "wide.h5", noisy), "--degree", 3, "--json", ranks=ranks).json
+    assert_gives_the_rates(result["equations"], clean, [5] + [4] * 21, 2e-3)
