@@ -81,18 +81,18 @@ def peer_weak_ode(file: Path, degree: int) -> float:
     return time.perf_counter() - start + timed_fit(library, stacked(file, r"x\d+"), t=t)
 
 
-def peer_weak_pde(file: Path) -> float:
-    """109 terms, on its default of 100 windows."""
+def peer_weak_pde(file: Path, windows: int) -> float:
+    """109 terms. Its default of 100 windows is fewer than that; ensift takes about 1,000."""
     x, y, t = (stacked(file, name)[:, 0] for name in "xyt")
     grid = np.stack(np.meshgrid(x, y, t, indexing="ij"), -1)
     start = time.perf_counter()
     polynomials = pysindy.PolynomialLibrary(3, include_bias=False)
-    library = pysindy.WeakPDELibrary(polynomials, derivative_order=2, spatiotemporal_grid=grid)
+    library = pysindy.WeakPDELibrary(polynomials, derivative_order=2, spatiotemporal_grid=grid, K=windows)
     return time.perf_counter() - start + timed_fit(library, np.moveaxis(stacked(file, "[uv]"), 0, 2), t=t)
 
 
 def compared(name: str, file: Path, options: list[str], peer: Timing) -> list[object]:
-    ours = run_ensift("discover", file, *options, repeats=3)
+    ours = run_ensift("discover", file, *options, repeats=2)
     found = ours.result["equations"]
     exact = [len(terms_of(rate)) for rate in found.values()] == [7, 7] if "u" in found else is_lorenz96(found)
     ratios = [peer.result / ours.seconds, ours.megabytes / peer.megabytes]
@@ -113,12 +113,14 @@ def weak(folder: Path) -> None:
     pde = folder / "spirals.h5"
     grid = [word for axis in "xy" for word in ("--set", f"grid.{axis}=[0, {4 * np.pi}, 96]")]
     run_ensift("simulate", ROOT / "input/reaction-diffusion/simulate.toml", *grid, "--samples", 60, "-o", pde)
+    peer = time_peer(peer_weak_ode, ode, 2)
     rows = [
-        compared(
-            "10 states, 50,000 samples, degree 2", ode, ["--degree", "2"], time_peer(peer_weak_ode, ode, 2)
-        ),
-        compared("two fields on 96 x 96 x 60", pde, [], time_peer(peer_weak_pde, pde)),
+        compared(f"10 states, 50,000 samples, {method}", ode, ["--degree", "2", "--method", method], peer)
+        for method in ("auto", "stridge")
     ]
+    for windows in (100, 1000):
+        name = f"two fields on 96 x 96 x 60; PySINDy on {windows} windows"
+        rows.append(compared(name, pde, [], time_peer(peer_weak_pde, pde, windows)))
     print_table("Weak form with noise, one core", HEADER, rows)
 
 

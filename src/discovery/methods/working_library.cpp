@@ -11,8 +11,9 @@ namespace {
 
 constexpr Index block_terms = 384;
 constexpr int most_rounds = 12;
-/// Over all equations, in one round; and the size past which idle terms make room for them.
-constexpr Index newcomers = 130;
+/// Terms for all the equations that do not fit yet, in one round; and the size past which idle terms make
+/// room.
+constexpr Index newcomers = 160;
 constexpr std::size_t most_working_terms = 400;
 
 struct Scored {
@@ -21,11 +22,11 @@ struct Scored {
   Index term;
 };
 
-/// Keeps the `count` best of each equation.
-void keep_strongest(std::vector<Scored>& found, Index count) {
+/// Keeps the best of each equation, as many as it wants.
+void keep_strongest(std::vector<Scored>& found, const Indices& wanted) {
   std::ranges::sort(found, {}, [](const Scored& s) { return std::tuple(s.equation, -s.score, s.term); });
   std::map<Index, Index> taken;
-  std::erase_if(found, [&](const Scored& s) { return taken[s.equation]++ >= count; });
+  std::erase_if(found, [&](const Scored& s) { return taken[s.equation]++ >= wanted[s.equation]; });
 }
 
 /// The rows that `reader` gives this rank of [each equation's residual, a constant].
@@ -50,14 +51,13 @@ Matrix residual_rows(const Form& reader, const std::vector<Expression>& rates) {
 /// it has every row, and else its own rows of every column.
 std::vector<Scored> most_correlated(const Form& form, const Knowledge& knowledge,
                                     const std::vector<Term>& terms, const std::set<Index>& working,
-                                    const Selection& selection) {
+                                    const Selection& selection, const Indices& wanted) {
   const parallel::LogStage stage("screen terms");
   const std::unique_ptr<Form> unsplit = form.unsplit();
   const Form& reader = unsplit ? *unsplit : form;
   const parallel::Range own =
       unsplit ? form.comm().share(std::ssize(terms)) : parallel::Range{0, std::ssize(terms)};
   const Index equations = std::ssize(form.equations());
-  const Index wanted = std::clamp<Index>(newcomers / equations, 5, 60);
 
   // The constant is always on offer, so correlations are taken with it projected out.
   Matrix residuals = residual_rows(reader, rates_of(selection.best()));
@@ -86,7 +86,7 @@ std::vector<Scored> most_correlated(const Form& form, const Knowledge& knowledge
     const Array lengths =
         (sums.col(equations + 1).array() * (1 + 1e-12) - sums.col(equations).array().square()).sqrt();
     for (Index i = 0; i < equations; ++i) {
-      for (Index j = 0; j < count; ++j) {
+      for (Index j = 0; j < count && wanted[i] > 0; ++j) {
         const double score = std::abs(sums(j, i)) / lengths(j);
         if (score > bar(i) && !working.contains(first + j) &&
             knowledge.equations[i].allows(terms[first + j])) {
@@ -95,8 +95,9 @@ std::vector<Scored> most_correlated(const Form& form, const Knowledge& knowledge
       }
     }
     keep_strongest(found, wanted);
-    for (Index k = wanted - 1; k < std::ssize(found); ++k) {
-      if (found[k - wanted + 1].equation == found[k].equation) bar(found[k].equation) = found[k].score;
+    Indices kept(equations, 0);
+    for (const Scored& entry : found) {
+      if (++kept[entry.equation] == wanted[entry.equation]) bar(entry.equation) = entry.score;
     }
   }
   if (unsplit) found = form.comm().concatenate(found);
@@ -104,9 +105,19 @@ std::vector<Scored> most_correlated(const Form& form, const Knowledge& knowledge
   return found;
 }
 
-bool is_exact(const Selection& selection, std::size_t equation) {
-  return selection.sizes[equation] > 0 &&
-         selection.rankings[equation].front().rss <= 2 * selection.accuracy[equation].floor;
+constexpr Index wanted_at_noise = 3;
+
+/// How many new terms to offer each equation: none if it is exact, and a few if its residual is noise.
+Indices terms_wanted(const Form& form, const Selection& selection) {
+  const Vector rss = residuals(form, rates_of(selection.best()));
+  Indices wanted(rss.size(), -1);
+  for (Index i = 0; i < rss.size(); ++i) {
+    if (is_noise(rss(i), selection.accuracy[i], form.rows())) wanted[i] = wanted_at_noise;
+    if (rss(i) <= 2 * selection.accuracy[i].floor) wanted[i] = 0;
+  }
+  const Index unfit = std::max<Index>(std::ranges::count(wanted, -1), 1);
+  std::ranges::replace(wanted, -1, std::clamp<Index>(newcomers / unfit, 6, 60));
+  return wanted;
 }
 
 }  // namespace
@@ -130,20 +141,20 @@ bool select_from_wide(const Form& form, const Knowledge& knowledge, const std::v
   keep_only_needed();
 
   bool changed = false;
-  for (int round = 0; round < most_rounds; ++round) {
-    const std::vector<Scored> found = most_correlated(form, knowledge, terms, working, selection);
-    if (working.size() + found.size() > most_working_terms) keep_only_needed();
-    for (const Scored& entry : found) {
-      if (!is_exact(selection, entry.equation)) working.insert(entry.term);
+  for (int round = 0, idle = 0; round < most_rounds; ++round) {
+    const Indices wanted = terms_wanted(form, selection);
+    // Terms may pay only together, so an equation that does not fit is offered more before the search ends.
+    const Index most = std::ranges::max(wanted);
+    if (round > 0 && (most == 0 || idle >= (most > wanted_at_noise ? 2 : 1))) break;
+    if (idle == 0 && working.size() > most_working_terms) keep_only_needed();
+    for (const Scored& entry : most_correlated(form, knowledge, terms, working, selection, wanted)) {
+      working.insert(entry.term);
     }
     std::vector<Term> library;
     library.reserve(working.size());
     for (const Index j : working) library.push_back(terms[j]);
-    if (!select(std::move(library))) break;
-    changed = true;
-    bool all_exact = true;
-    for (std::size_t i = 0; i < selection.rankings.size(); ++i) all_exact &= is_exact(selection, i);
-    if (all_exact) break;
+    idle = select(std::move(library)) ? 0 : idle + 1;
+    changed |= idle == 0;
   }
   return changed;
 }
