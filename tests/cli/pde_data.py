@@ -31,7 +31,7 @@ class Grid:
         return u / u.std()
 
     def solve(self, start, times, linear, nonlinear=None, substeps=4):
-        """u_t = linear u + nonlinear(u), by Runge-Kutta with an integrating factor. Time is the first axis."""
+        """u_t = linear u + nonlinear(u), by Runge-Kutta with an integrating factor; time comes first."""
         h = (times[1] - times[0]) / substeps
         half = np.exp(linear * h / 2)
         v = self.to_waves(start)

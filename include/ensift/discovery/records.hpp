@@ -26,7 +26,7 @@ struct Records {
   /// The record that each segment is part of.
   Indices record_of_segment;
   /// If set, the above are only a sample of a long table, of which this is the rank's own part.
-  std::shared_ptr<const SplitRows> split;
+  std::shared_ptr<const SplitRows> split{};
 
   [[nodiscard]] Index state_count() const { return std::ssize(states); }
   [[nodiscard]] auto times() const { return samples.col(samples.cols() - 1); }

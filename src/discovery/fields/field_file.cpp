@@ -200,9 +200,9 @@ Array FieldFile::read(Index field, const Box& box) const {
 
   Indices strides(box.size());
   Index stride = 1;
-  for (auto axis = order_.rbegin(); axis != order_.rend(); ++axis) {
-    strides[*axis] = stride;
-    stride *= box[*axis].size();
+  for (Index place = std::ssize(order_) - 1; place >= 0; --place) {
+    strides[order_[place]] = stride;
+    stride *= box[order_[place]].size();
   }
   Array values(stored.size());
   const Index length = box.back().size();
