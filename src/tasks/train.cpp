@@ -96,7 +96,8 @@ Training train(const Job& job) {
   io::ResultWriter result(job.comm, checkpoints.result_place(), "train", job.deck, job.seed);
   write_network(result, saved);
   write_findings(result, training, state);
-  training.result_file = checkpoints.commit(result);
+  training.result_file = result.commit();
+  checkpoints.finish();
   return training;
 }
 

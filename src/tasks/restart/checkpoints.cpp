@@ -44,7 +44,8 @@ Texts with_checkpoint_keys(Texts keys) {
   return keys;
 }
 
-Checkpoints::Checkpoints(const Job& job, std::string_view command, std::string stem, std::vector<Path> inputs)
+Checkpoints::Checkpoints(const Job& job, std::string_view command, std::string stem,
+                         const std::vector<Path>& inputs)
     : job_(job),
       command_(fmt::format("{} checkpoint", command)),
       stem_(std::move(stem)),
@@ -170,10 +171,8 @@ void Checkpoints::discard(bool all) const {
   if (all) fs::remove(file(), harmless);
 }
 
-fs::path Checkpoints::commit(io::ResultWriter& result) const {
-  Path name = result.commit();
+void Checkpoints::finish() const {
   if (!kept_ && signals_) discard(true);
-  return name;
 }
 
 }  // namespace ensift::tasks

@@ -19,7 +19,7 @@ class Checkpoints {
 
   /// Borrows `job`; `stem` and `inputs` are as for `io::ResultPlace`. Refuses to resume a checkpoint of
   /// another deck, seed or data. A job that reads a pipe has no checkpoints.
-  Checkpoints(const Job& job, std::string_view command, std::string stem, std::vector<Path> inputs);
+  Checkpoints(const Job& job, std::string_view command, std::string stem, const std::vector<Path>& inputs);
 
   /// The checkpoint to go on from, if there is one. It is given out once.
   std::optional<io::Hdf5Reader> take_saved();
@@ -38,9 +38,10 @@ class Checkpoints {
   /// Forgets the journal, and the checkpoint too if `all`. Not collective.
   void discard(bool all) const;
 
+  [[nodiscard]] double interval() const { return interval_; }
   [[nodiscard]] const io::ResultPlace& result_place() const { return place_; }
-  /// Commits the result, removes a checkpoint that is not kept, and returns the result's name.
-  Path commit(io::ResultWriter& result) const;
+  /// Once the result is written: removes a checkpoint that is not kept.
+  void finish() const;
 
  private:
   [[nodiscard]] Path file() const;
