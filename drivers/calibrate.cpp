@@ -99,7 +99,8 @@ Command calibrate_command() {
           .shortcuts = {{"--method", "ensemble.method", text,
                          "auto, gauss-newton, subspace, eki, etki, esmda, uki or eks"},
                         {"--check", "model.check", flag, "Run the model once, at the starting values"}},
-          .run = run_calibrate};
+          .run = run_calibrate,
+          .has_dry_run = true};
 }
 
 Command ask_command() {

@@ -89,8 +89,7 @@ class Campaign {
   void save_state() const {
     save("state", [&](io::ResultWriter& writer) {
       write_state(writer, state_);
-      writer.write_array<Index>("runs/counts", Indices{runs_.log.batches, runs_.log.timeouts});
-      writer.write_text("runs/first_failure", runs_.log.first_failure);
+      write_log(writer, runs_.log);
     });
   }
 
@@ -122,8 +121,7 @@ class Campaign {
     if (!exists(file("state"))) return;
     const io::Hdf5Reader saved = io::open_result(file("state"), {"ask"});
     state_ = read_state(job_.comm, saved);
-    const Indices log = saved.read<Index>("runs/counts");
-    runs_.log = {log.at(0), log.at(1), saved.text("runs/first_failure")};
+    runs_.log = read_log(saved);
     // A call that was cut short may have saved its state but not its progress.
     runs_.told = std::max(runs_.told, runs_.log.batches);
   }

@@ -7,6 +7,8 @@
 
 #include "calibration/deck_models.hpp"
 #include "calibration/fit.hpp"
+#include "plan.hpp"
+#include "restart/resumable_solve.hpp"
 
 namespace ensift::tasks {
 namespace {
@@ -17,7 +19,9 @@ namespace fs = std::filesystem;
 /// empty.
 class RunsFolder {
  public:
-  explicit RunsFolder(const Job& job) : comm_(job.comm) {
+  /// A resumed job goes on in its `earlier` one.
+  RunsFolder(const Job& job, const fs::path& earlier) : comm_(job.comm), path_(earlier) {
+    if (!earlier.empty()) return;
     const fs::path parent = job.deck.get<fs::path>("model.folder", "");
     std::string name = parent / (study_name(job) + ".runs-XXXXXX");
     comm_.on_root([&] {
@@ -75,12 +79,49 @@ Calibrated try_once(const Job& job, const Study& study, kalman::ForwardModel& mo
   return calibrated;
 }
 
-Calibrated calibrate(const Job& job, const Study& study, kalman::ForwardModel& model,
-                     const models::FolderModel* folders = nullptr) {
-  Fit fit(job, study, model, folders != nullptr ? &folders->log : nullptr);
-  if (job.deck.get("model.check", false)) return try_once(job, study, model, folders);
+Calibrated calibrate(const Job& job, const Study& study, kalman::ForwardModel& model) {
+  Fit fit(job, study, model, nullptr);
+  review(job, fit.plan());
+  if (job.deck.get("model.check", false)) return try_once(job, study, model, nullptr);
+  Checkpoints checkpoints(job, "calibrate", study_name(job), study.inputs);
   kalman::State state;
-  return fit.run(state);
+  restore(job.comm, checkpoints, state);
+  return fit.run(state, checkpoints, {});
+}
+
+Calibrated calibrate_program(const Job& job, Study& study) {
+  models::RunFiles files = read_run_files(job, study);
+  const bool trial = job.deck.get("model.check", false);
+  kalman::State state;
+  const auto files_of_job =
+      trial ? nullptr : std::make_unique<Checkpoints>(job, "calibrate", study_name(job), study.inputs);
+  const auto saved = trial ? std::nullopt : restore(job.comm, *files_of_job, state);
+  const RunsFolder folder(job, saved ? saved->text("runs/folder") : "");
+  models::ExternalProgram program(job.comm, std::move(files), folder.path(), read_launch(job.deck));
+  Fit fit(job, study, program, &program.log);
+  review(job, fit.plan());
+  if (trial) return try_once(job, study, program, &program);
+
+  Checkpoints& checkpoints = *files_of_job;
+  const auto write_runs = [&](io::ResultWriter& file) {
+    write_log(file, program.log);
+    file.write_text("runs/folder", folder.path().string());
+  };
+  // Even the first runs need a checkpoint to belong to.
+  if (saved) {
+    program.log = read_log(*saved);
+  } else {
+    checkpoints.save(write_runs);
+  }
+  program.journal = checkpoints.journal();
+  try {
+    return fit.run(state, checkpoints, write_runs);
+  } catch (const Error&) {
+    if (job.comm.is_root() && !models::RunJournal::forget_failures(program.journal) && state.step == 0) {
+      checkpoints.discard(true);
+    }
+    throw;
+  }
 }
 
 }  // namespace
@@ -98,12 +139,7 @@ Calibrated calibrate(const Job& job) {
     throw deck.error("model", "needs exactly one of expression, equations and command");
   if (deck.has("model.expression")) return calibrate(job, study, *read_formula_model(deck, study));
   if (deck.has("model.equations")) return calibrate(job, study, *read_ode_model(deck, study));
-  models::RunFiles files = read_run_files(job, study);
-  const RunsFolder folder(job);
-  models::ExternalProgram program(job.comm, std::move(files), folder.path(), read_launch(deck));
-  Calibrated calibrated = calibrate(job, study, program, &program);
-  job.comm.barrier();
-  return calibrated;
+  return calibrate_program(job, study);
 }
 
 }  // namespace ensift::tasks

@@ -28,7 +28,11 @@ void write_state(io::ResultWriter& file, const kalman::State& state) {
     write_ensemble(file, "state/ensembles/" + name, ensemble);
   for (const auto& [name, array] : state.arrays) file.write_matrix("state/arrays/" + name, array);
   for (const auto& [name, number] : state.numbers) file.write_number("state/numbers/" + name, number);
-  for (const auto& [name, series] : state.history) file.write_array<double>("state/history/" + name, series);
+  // The names of series may hold slashes, which make groups.
+  std::vector<std::string> names;
+  for (const auto& [name, series] : state.history)
+    file.write_array<double>("state/history/" + names.emplace_back(name), series);
+  file.write_texts("state/series", names);
 }
 
 kalman::State read_state(const parallel::Communicator& comm, const io::Hdf5Reader& file) {
@@ -56,7 +60,7 @@ kalman::State read_state(const parallel::Communicator& comm, const io::Hdf5Reade
   for (const std::string& name : names_in(file, "state/numbers")) {
     state.numbers[name] = file.read<double>("state/numbers/" + name).at(0);
   }
-  for (const std::string& name : names_in(file, "state/history")) {
+  for (const std::string& name : file.texts("state/series")) {
     state.history[name] = file.read<double>("state/history/" + name);
   }
   return state;

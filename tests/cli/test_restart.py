@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 from conftest import MPI_SETTINGS, PROGRAM
-from restart import Job, contents, interrupt, next_step_gap, wait_for, write_table
+from restart import Job, contents, interrupt, next_step_gap, run, wait_for, write_table
+from test_external import SOLVE, write_case
 
 
 @pytest.fixture(autouse=True)
@@ -149,3 +150,52 @@ def test_a_job_that_is_too_large_is_refused(ensift, train):
     message = ensift(*large, '--set=model.layers=["dense 5000", "dense 2"]', env=granted).refusal
 
     assert ("GB of memory" if os.environ.get("ENSIFT_WIDE_INDICES") else "2500200000 values") in message
+
+
+def test_interrupted_calibration_ends_with_the_same_bits(root, tmp_path):
+    interrupt(["calibrate", root / "input/epidemic/epidemic.toml", "--method=eks"], tmp_path, 2, moments=2)
+
+
+@pytest.fixture
+def simulator(tmp_path):
+    """Notes each run that it finishes. Member 1 always fails, and the run named in the file `hold` hangs."""
+    script = """run=${PWD#*.runs-*/}; home=$ENSIFT_DECK_DIR
+        [ "$run" != "$(cat "$home/hold")" ] || { touch "$home/held"; sleep 100; }
+        echo "$run" >> "$home/finished"
+        case $run in */member-0001) exit 3;; esac"""
+    write_case(tmp_path, f"{script}\n{SOLVE}")
+    (tmp_path / "hold").write_text("")
+    return ["calibrate", tmp_path / "case.toml", "--method=esmda", "--set=ensemble.assimilations=4"]
+
+
+@pytest.mark.parametrize(
+    "number, batch, ranks", [(signal.SIGUSR1, 0, 1), (signal.SIGKILL, 2, 1), (signal.SIGTERM, 2, 2)]
+)
+def test_finished_runs_of_a_simulator_are_not_repeated(simulator, tmp_path, number, batch, ranks):
+    def outcome(file):
+        # The first warning names the runs' folder.
+        return {name: value for name, value in contents(file).items() if name != "warnings"}
+
+    expected = outcome(run(simulator, tmp_path / "whole.h5", ranks))
+    runs = sorted((tmp_path / "finished").read_text().split())
+    (tmp_path / "finished").unlink()
+    (tmp_path / "hold").write_text(f"batch-000{batch}/member-0019")
+    with Job(simulator, tmp_path / "out.h5", ranks) as job:
+        # Every other run of the batch is noted by then.
+        journal = tmp_path / "out.checkpoint.runs"
+        wait_for(lambda: (tmp_path / "held").exists() and len(list(journal.glob(f"{batch}-*.[gf]*"))) == 19)
+        for rank in job.ranks():
+            job.send(rank, number)
+        job.finish(-number if number == signal.SIGKILL else 75, seconds=30)
+    (tmp_path / "hold").write_text("")
+    assert outcome(run(simulator, tmp_path / "out.h5", ranks)) == expected
+    assert sorted((tmp_path / "finished").read_text().split()) == runs
+    assert not list(tmp_path.glob("out.checkpoint*"))
+
+
+def test_a_repaired_simulator_gets_another_try(ensift, tmp_path):
+    deck = write_case(tmp_path, "case $run in batch-000[01]/*) ;; *) exit 1;; esac\n" + SOLVE)
+    resume = ["calibrate", deck, "--method=esmda", "--resume", "-o", "out.h5", "--json"]
+    assert ensift(*resume).status == 1
+    write_case(tmp_path, "case $run in batch-000[01]/*) exit 1;; esac\n" + SOLVE)
+    assert ensift(*resume).json["failed_runs"] == 0

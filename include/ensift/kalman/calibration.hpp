@@ -74,6 +74,8 @@ class Calibration {
   Method& method();
   /// The method that "auto" stands for, or the one that was asked for.
   [[nodiscard]] const std::string& method_name() const;
+  /// The most members that a step runs at once.
+  [[nodiscard]] Index members() const;
   /// A step limit that only a solve that does not converge will reach.
   [[nodiscard]] Limits default_limits() const;
   /// After at least one step.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ensift/models/folder_model.hpp>
+#include <ensift/models/run_journal.hpp>
 
 #include <limits>
 #include <memory>
@@ -36,9 +37,19 @@ class ExternalProgram : public FolderModel {
                   Launch launch);
   ~ExternalProgram() override;
 
+  /// After a request to stop, it ends the runs under way and throws `parallel::Interrupted`.
   kalman::Ensemble evaluate(const kalman::Ensemble& members) override;
 
+  /// If set, a folder in which finished runs are noted, and from which they are taken instead of being
+  /// repeated.
+  std::filesystem::path journal;
+
  private:
+  /// Collective. Runs `chosen` members, and sets the statuses of those that this rank ran.
+  void run_all(const parallel::Communicator& comm, const Indices& chosen, const RunJournal& finished,
+               std::vector<int>& statuses);
+  [[nodiscard]] RunJournal::Outcome outcome_of(Index member, int status) const;
+
   Launch launch_;
   std::unique_ptr<Launcher> launcher_;
 };

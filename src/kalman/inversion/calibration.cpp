@@ -105,6 +105,11 @@ Method& Calibration::method() { return *parts_->method; }
 
 const std::string& Calibration::method_name() const { return parts_->problem.settings.method; }
 
+Index Calibration::members() const {
+  const bool in_pairs = method_name() == "gauss-newton" || method_name() == "uki";
+  return in_pairs ? 2 * parts_->problem.unknowns() + 1 : parts_->problem.members();
+}
+
 Limits Calibration::default_limits() const {
   return {.steps = method_name() == "gauss-newton" || method_name() == "eks" ? 2000 : 200};
 }

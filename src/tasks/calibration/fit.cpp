@@ -3,6 +3,7 @@
 #include <ensift/core/progress.hpp>
 
 #include "kalman_state.hpp"
+#include "restart/resumable_solve.hpp"
 
 namespace ensift::tasks {
 namespace {
@@ -26,6 +27,16 @@ std::string study_name(const Job& job) {
   return job.deck.file().empty() ? "calibration" : job.deck.file().stem().string();
 }
 
+void write_log(io::ResultWriter& file, const models::RunLog& log) {
+  file.write_array<Index>("runs/counts", Indices{log.batches, log.timeouts});
+  file.write_text("runs/first_failure", log.first_failure);
+}
+
+models::RunLog read_log(const io::Hdf5Reader& file) {
+  const Indices counts = file.read<Index>("runs/counts");
+  return {counts.at(0), counts.at(1), file.text("runs/first_failure")};
+}
+
 Fit::Fit(const Job& job, const Study& study, kalman::ForwardModel& model, const models::RunLog* log)
     : job_(job),
       study_(study),
@@ -33,7 +44,38 @@ Fit::Fit(const Job& job, const Study& study, kalman::ForwardModel& model, const 
       calibration_(job.comm, model, study.parameters, study.observations, study.settings),
       place_(job.comm, job.output, study_name(job), study.inputs) {}
 
+Plan Fit::plan() const {
+  const Index members = calibration_.members();
+  const auto d = static_cast<double>(kalman::entry_count(study_.parameters));
+  const auto p = static_cast<double>(study_.observations.values.size());
+  const double smaller = std::min(p, static_cast<double>(members));
+  return {.problem = fmt::format("{} parameters, {} outputs; method '{}'", d, p, calibration_.method_name()),
+          .items = "members",
+          .count = members,
+          .bytes = sizeof(double) * (3 * (d + p) * static_cast<double>(job_.comm.share(members).size()) +
+                                     3 * smaller * smaller + 10 * (d + p)),
+          .vector_entries = std::max(d, p) * static_cast<double>(members),
+          .remedy = "lower ensemble.members, observe fewer outputs, or use more nodes"};
+}
+
 Calibrated Fit::run(kalman::State& state, const kalman::Observer& after_step) {
+  const auto solver = [&](const kalman::Limits& limits, const kalman::Observer& observe) {
+    return solve(job_.comm, calibration_.method(), limits, state, observe);
+  };
+  return run_with(solver, state, after_step);
+}
+
+Calibrated Fit::run(kalman::State& state, Checkpoints& checkpoints, const Checkpoints::Contents& more) {
+  checkpoints_ = &checkpoints;
+  const auto solver = [&](const kalman::Limits& limits, const kalman::Observer& observe) {
+    return resumable_solve(job_.comm, checkpoints, calibration_.method(), limits, state, observe, more);
+  };
+  Calibrated calibrated = run_with(solver, state, {});
+  checkpoints.finish();
+  return calibrated;
+}
+
+Calibrated Fit::run_with(const Solver& solver, kalman::State& state, const kalman::Observer& after_step) {
   const kalman::Limits limits = read_limits(job_.deck, calibration_.default_limits());
   Progress progress(job_.comm.is_root());
   const auto observe = [&](kalman::State& now) {
@@ -42,7 +84,7 @@ Calibrated Fit::run(kalman::State& state, const kalman::Observer& after_step) {
     return !after_step || after_step(now);
   };
   try {
-    const kalman::StopReason reason = solve(job_.comm, calibration_.method(), limits, state, observe);
+    const kalman::StopReason reason = solver(limits, observe);
     if (state.step == 0)
       throw SolveError("stopped ({}) before the first step; raise that limit", name(reason));
     return finish(state, reason);
@@ -83,7 +125,8 @@ Calibrated Fit::finish(const kalman::State& state, kalman::StopReason reason) {
     calibrated.warnings.push_back(
         fmt::format("{} has a prior with an sd of 0, so it is held fixed", parameter.name));
   }
-  io::ResultWriter file(job_.comm, place_, "calibrate", job_.deck, job_.seed);
+  io::ResultWriter file(job_.comm, checkpoints_ != nullptr ? checkpoints_->result_place() : place_,
+                        "calibrate", job_.deck, job_.seed);
   write(file, calibrated, state);
   calibrated.result_file = file.commit();
   return calibrated;

@@ -1,5 +1,7 @@
 #include "study.hpp"
 
+#include "restart/checkpoints.hpp"
+
 #include <ensift/symbolic/algebra.hpp>
 #include <ensift/symbolic/program.hpp>
 #include <ensift/symbolic/text.hpp>
@@ -162,7 +164,7 @@ Study read_study(const Job& job) {
     throw InputError("a calibration needs a deck, a file NAME.toml");
   if (job.files.size() > 1)
     throw InputError("{} is a second data file; give only one", job.files[1].string());
-  deck.check_keys(known_keys());
+  deck.check_keys(with_checkpoint_keys(known_keys()));
   Study study;
   study.inputs = {deck.file(), job.files.empty() ? deck.require<fs::path>("data.file") : job.files[0]};
   study.table = io::read_table(job.comm, study.inputs.back(), io::TableOptions::from(deck));

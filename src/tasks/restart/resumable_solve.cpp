@@ -29,11 +29,7 @@ class Offering : public kalman::Method {
 std::optional<io::Hdf5Reader> restore(const parallel::Communicator& comm, Checkpoints& checkpoints,
                                       kalman::State& state) {
   std::optional<io::Hdf5Reader> saved = checkpoints.take_saved();
-  if (!saved || !saved->has("state")) return saved;
-  state = read_state(comm, *saved);
-  for (const std::string& name : saved->texts("checkpoint/series")) {
-    state.history[name] = saved->read<double>("state/history/" + name);
-  }
+  if (saved && saved->has("state")) state = read_state(comm, *saved);
   return saved;
 }
 
@@ -42,9 +38,6 @@ kalman::StopReason resumable_solve(const parallel::Communicator& comm, Checkpoin
                                    const kalman::Observer& observer, const Checkpoints::Contents& more) {
   const Checkpoints::Contents contents = [&](io::ResultWriter& file) {
     write_state(file, state);
-    std::vector<std::string> series;
-    for (const auto& [name, values] : state.history) series.push_back(name);
-    file.write_texts("checkpoint/series", series);
     if (more) more(file);
   };
   Offering offering(method, checkpoints, contents);
