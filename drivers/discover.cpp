@@ -21,7 +21,8 @@ Command discover_command() {
         const tasks::DiscoverOutcome outcome = tasks::discover(job);
         describe(outcome.discovery, printed, json);
         return {outcome.result_file, outcome.warnings};
-      }};
+      },
+      .has_dry_run = true};
 }
 
 }  // namespace ensift::drivers

@@ -1,9 +1,12 @@
 #include "library.hpp"
 
+#include <ensift/parallel/replay.hpp>
 #include <ensift/regression/factor.hpp>
 #include <ensift/symbolic/text.hpp>
 
 #include <algorithm>
+
+#include "pass_key.hpp"
 
 namespace ensift::discovery {
 
@@ -40,6 +43,7 @@ Indices EquationProblem::columns_of(const Equation& equation) const {
 
 void for_each_tile_net_of(const std::vector<Expression>& given, const Form& form,
                           std::vector<Expression> terms, const Form::TileVisitor& visit, Index groups) {
+  parallel::safe_point(form.comm());
   if (std::ranges::count(given, Expression(0)) == std::ssize(given))
     return form.for_each_summary(terms, groups, visit);
   const Index columns = std::ssize(terms);
@@ -68,16 +72,22 @@ Library::Library(const Form& form, const Knowledge& knowledge, std::vector<Term>
   for (const EquationKnowledge& equation : knowledge.equations) given.push_back(equation.given);
 
   const Index columns = std::ssize(formulas) + std::ssize(given);
-  regression::RowReducer reducer(columns);
-  Vector unusable = Vector::Zero(columns);
-  for_each_tile_net_of(given, form, formulas, [&](Index, const MatrixView& rows) {
-    const auto finite = rows.colwise().squaredNorm().array().isFinite().eval();
-    if (finite.all()) return reducer.add(rows);
-    unusable += (!finite).cast<double>().matrix().transpose();
-    reducer.add(finite.replicate(rows.rows(), 1).select(rows, 0));
-  });
-  factor_ = reducer.finish(form.comm());
-  form.comm().sum_in_place(unusable);
+  const parallel::PassResult pass =
+      parallel::replayable(form.comm(), pass_key("library", form, formulas), [&] {
+        regression::RowReducer reducer(columns);
+        Vector unusable = Vector::Zero(columns);
+        for_each_tile_net_of(given, form, formulas, [&](Index, const MatrixView& rows) {
+          const auto finite = rows.colwise().squaredNorm().array().isFinite().eval();
+          if (finite.all()) return reducer.add(rows);
+          unusable += (!finite).cast<double>().matrix().transpose();
+          reducer.add(finite.replicate(rows.rows(), 1).select(rows, 0));
+        });
+        const Matrix factor = reducer.finish(form.comm());
+        form.comm().sum_in_place(unusable);
+        return parallel::PassResult{factor, unusable};
+      });
+  factor_ = pass.at(0);
+  const Matrix& unusable = pass.at(1);
 
   const std::vector<Term> stated = knowledge.stated_terms();
   for (Index j = 0; j < columns; ++j) {

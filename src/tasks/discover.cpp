@@ -8,6 +8,10 @@
 
 #include <algorithm>
 
+#include "discover_plan.hpp"
+#include "plan.hpp"
+#include "restart/replayed.hpp"
+
 namespace ensift::tasks {
 namespace {
 
@@ -64,7 +68,7 @@ discovery::Records read_split_or_whole(const Job& job, const Paths& files, Texts
   return read_records(job, files, warnings);
 }
 
-DiscoverOutcome discover_from_fields(const Job& job, const Paths& files, const io::ResultPlace& place) {
+DiscoverOutcome discover_from_fields(const Job& job, const Paths& files, Checkpoints& checkpoints) {
   std::vector<discovery::FieldFile> opened;
   job.comm.agree([&] {
     for (const std::filesystem::path& file : files) opened.emplace_back(file, job.deck);
@@ -74,21 +78,24 @@ DiscoverOutcome discover_from_fields(const Job& job, const Paths& files, const i
   const Texts variables = form.variables();
   DiscoverOutcome outcome;
   {
+    const discovery::Knowledge knowledge = discovery::read_knowledge(job.deck, form.equations(), variables);
+    const discovery::Settings settings = read_settings(job, variables);
+    review(job, plan_discovery(form, settings));
+    const parallel::Replay replay = replay_passes(job.comm, checkpoints);
     Progress progress(job.comm.is_root());
-    outcome.discovery =
-        discovery::discover(form, discovery::read_knowledge(job.deck, form.equations(), variables),
-                            read_settings(job, variables), progress);
+    outcome.discovery = discovery::discover(form, knowledge, settings, progress);
   }
   outcome.discovery.noise = form.noise();
   outcome.warnings = form.notes();
   std::ranges::copy(outcome.discovery.warnings, std::back_inserter(outcome.warnings));
   outcome.discovery.warnings = outcome.warnings;
 
-  io::ResultWriter result(job.comm, place, "discover", job.deck, job.seed);
+  io::ResultWriter result(job.comm, checkpoints.result_place(), "discover", job.deck, job.seed);
   discovery::write_discovery(result, outcome.discovery);
   discovery::write_frames(job.comm, result, form.first_file());
   result.write_array<Index>("frames/window_widths", form.widths());
   outcome.result_file = result.commit();
+  checkpoints.finish();
   return outcome;
 }
 
@@ -120,32 +127,35 @@ discovery::Records read_records(const Job& job, const Paths& files, Texts& warni
 }
 
 DiscoverOutcome discover(const Job& job) {
-  job.deck.check_keys(discover_keys());
+  job.deck.check_keys(with_checkpoint_keys(discover_keys()));
   const Paths files = job.files.empty() ? job.deck.require<Paths>("data.file") : job.files;
   if (files.empty()) throw job.deck.error("data.file", "names no file");
   Paths inputs = files;
   inputs.push_back(job.deck.file());
-  const io::ResultPlace place(job.comm, job.output, files.front().stem().string(), inputs);
+  Checkpoints checkpoints(job, "discover", files.front().stem().string(), inputs);
   if (discovery::FieldFile::holds_fields(files.front(), job.deck))
-    return discover_from_fields(job, files, place);
+    return discover_from_fields(job, files, checkpoints);
 
   Texts warnings;
   const discovery::Records records = read_split_or_whole(job, files, warnings);
   const Texts variables = records.variables();
   DiscoverOutcome outcome;
   {
+    const discovery::Knowledge knowledge = discovery::read_knowledge(job.deck, records.states, variables);
+    const discovery::Settings settings = read_settings(job, variables);
+    review(job, plan_discovery(job.comm, records, settings));
+    const parallel::Replay replay = replay_passes(job.comm, checkpoints);
     Progress progress(job.comm.is_root());
-    outcome.discovery =
-        discovery::discover(job.comm, records, discovery::read_knowledge(job.deck, records.states, variables),
-                            read_settings(job, variables), progress);
+    outcome.discovery = discovery::discover(job.comm, records, knowledge, settings, progress);
   }
   outcome.discovery.warnings.insert(outcome.discovery.warnings.begin(), warnings.begin(), warnings.end());
   outcome.warnings = outcome.discovery.warnings;
 
-  io::ResultWriter result(job.comm, place, "discover", job.deck, job.seed);
+  io::ResultWriter result(job.comm, checkpoints.result_place(), "discover", job.deck, job.seed);
   discovery::write_discovery(result, outcome.discovery);
   discovery::write_records(result, records);
   outcome.result_file = result.commit();
+  checkpoints.finish();
   return outcome;
 }
 

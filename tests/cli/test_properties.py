@@ -1,4 +1,4 @@
-"""What must not change a result, tried on random problems. Each seed gives another system and other changes."""
+"""What must not change a result, tried on random problems. Each seed gives another one."""
 
 import json
 
@@ -12,10 +12,11 @@ def random_records(random):
     """Three records of a damped rotation in three states, with one quadratic term."""
     spin = random.uniform(1, 3, 2)
     damping = random.uniform(0.1, 0.4, 3)
+    quadratic = f"{random.uniform(0.1, 0.2)}*{random.choice(['x*y', 'x*x', 'y*y'])}"
     equations = {
         "x": f"-{damping[0]}*x + {spin[0]}*y",
         "y": f"-{damping[1]}*y - {spin[0]}*x + {spin[1]}*z",
-        "z": f"-{damping[2]}*z - {spin[1]}*y + {random.uniform(0.1, 0.2)}*{random.choice(['x*y', 'x*x', 'y*y'])}",
+        "z": f"-{damping[2]}*z - {spin[1]}*y + {quadratic}",
     }
     times = [0.02 * np.arange(rows) for rows in random.integers(200, 400, 3)]
     return equations, [simulate(equations, random.normal(size=3), time) for time in times]
@@ -38,7 +39,9 @@ def test_discovery_ignores_ranks_units_and_order(ensift, tmp_path, seed, noise):
 
     units = {name: 10 ** random.uniform(-5, 5) for name in "txyz"}
     changed = [{name: units[name] * records[k][name] for name in units} for k in (2, 0, 1)]
-    found = ensift("discover", write_csv(tmp_path / "changed.csv", shuffled(random, joined(changed))), "--json")
+    found = ensift(
+        "discover", write_csv(tmp_path / "changed.csv", shuffled(random, joined(changed))), "--json"
+    )
     back = {sympy.Symbol(name): sympy.Symbol(name) * unit for name, unit in units.items()}
     restored = {
         state: str(formula(rate).subs(back, simultaneous=True) * units["t"] / units[state])
@@ -61,7 +64,8 @@ def test_calibration_ignores_ranks_units_and_order(ensift, tmp_path, seed):
         write_csv(tmp_path / "data.csv", columns)
         guesses = shuffled(random, {"a": 3 * y_unit, "b": 1 / x_unit})
         (tmp_path / "fit.toml").write_text(
-            '[data]\nfile = "data.csv"\nobserved = "y"\n[model]\nexpression = "a*(1 - exp(-b*x))"\n[parameters]\n'
+            '[data]\nfile = "data.csv"\nobserved = "y"\n'
+            '[model]\nexpression = "a*(1 - exp(-b*x))"\n[parameters]\n'
             + "".join(f"{name} = {{ guess = {guess} }}\n" for name, guess in guesses.items())
         )
         found = ensift("calibrate", "fit.toml", "--json", ranks=ranks).json["parameters"]

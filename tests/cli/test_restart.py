@@ -5,8 +5,11 @@ import shutil
 import signal
 import subprocess
 
+import h5py
+import numpy as np
 import pytest
 from conftest import MPI_SETTINGS, PROGRAM
+from records import oscillator, with_noise, write_csv
 from restart import Job, contents, interrupt, next_step_gap, run, wait_for, write_table
 from test_external import SOLVE, write_case
 
@@ -199,3 +202,50 @@ def test_a_repaired_simulator_gets_another_try(ensift, tmp_path):
     assert ensift(*resume).status == 1
     write_case(tmp_path, "case $run in batch-000[01]/*) exit 1;; esac\n" + SOLVE)
     assert ensift(*resume).json["failed_runs"] == 0
+
+
+def stop_and_resume(arguments, folder, ranks):
+    """Stops the job after its first pass. Returns the results of the unbroken run and of the resumed one."""
+    arguments = [*arguments, "--set=checkpoint.seconds=0"]
+    with Job(arguments, folder / "out.h5", ranks) as job:
+        job.wait_for_checkpoint()
+        wait_for(lambda: passes(job.checkpoint) or job.process.poll() is not None)
+        job.send(job.ranks()[-1], signal.SIGUSR1)
+        job.finish(75)
+    shutil.copy(job.checkpoint, folder / "stopped.h5")
+    return [contents(run(arguments[:-1], folder / name, ranks)) for name in ("whole.h5", "out.h5")]
+
+
+def passes(checkpoint):
+    with h5py.File(checkpoint, locking=False) as saved:
+        return list(saved.get("passes", []))
+
+
+@pytest.mark.parametrize("kind", ["records", "fields"])
+def test_a_search_resumes_from_its_passes(ensift, tmp_path, kind):
+    arguments = ["discover", write_csv(tmp_path / "data.csv", with_noise(oscillator(), 0.02))]
+    if kind == "fields":
+        t, x = np.linspace(0, 2, 100), np.linspace(0, 2 * np.pi, 128, endpoint=False)
+        arguments[1] = tmp_path / "heat.h5"
+        with h5py.File(arguments[1], "w") as file:
+            file.update(
+                t=t,
+                x=x,
+                u=sum(np.exp(-0.1 * k * k * t[:, None]) * np.sin(k * x + k * k) for k in (1, 2, 3, 5)),
+            )
+    assert ensift(*arguments, "--dry-run", "--json").json["bytes_per_rank"] > 0
+    whole, resumed = stop_and_resume(arguments, tmp_path, ranks=2)
+    assert resumed == whole
+    assert not (tmp_path / "out.checkpoint.h5").exists()
+
+    # The stored passes are what the run goes on from: spoiling them shows.
+    with h5py.File(shutil.copy(tmp_path / "stopped.h5", tmp_path / "out.checkpoint.h5"), "r+") as saved:
+        for stored in saved["passes"].values():
+            stored["0"][:, -1] *= 1.5
+    assert contents(run(arguments, tmp_path / "out.h5", 2)) != whole
+
+
+def test_a_library_past_the_memory_is_refused(ensift, tmp_path):
+    columns = {f"x{k}": np.sin(np.arange(200) / (20 + k)) for k in range(40)}
+    table = write_csv(tmp_path / "wide.csv", {"t": np.arange(200)} | columns)
+    assert "lower --degree" in ensift("discover", table, "--degree=12", timeout=30).refusal

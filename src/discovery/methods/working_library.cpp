@@ -1,10 +1,13 @@
 #include "methods/working_library.hpp"
 
 #include <ensift/parallel/petsc.hpp>
+#include <ensift/parallel/replay.hpp>
 #include <ensift/symbolic/algebra.hpp>
 
 #include <algorithm>
 #include <set>
+
+#include "pass_key.hpp"
 
 namespace ensift::discovery {
 namespace {
@@ -105,6 +108,27 @@ std::vector<Scored> most_correlated(const Form& form, const Knowledge& knowledge
   return found;
 }
 
+/// `most_correlated`, as a pass that a resumed job does not repeat.
+std::vector<Scored> screen(const Form& form, const Knowledge& knowledge, const std::vector<Term>& terms,
+                           const std::set<Index>& working, const Selection& selection,
+                           const Indices& wanted) {
+  const std::string key = pass_key(fmt::format("screen {} less {}", terms.size(), working.size()), form,
+                                   rates_of(selection.best()));
+  const parallel::PassResult pass = parallel::replayable(form.comm(), key, [&] {
+    const std::vector<Scored> found = most_correlated(form, knowledge, terms, working, selection, wanted);
+    Matrix table(3, found.size());
+    for (Index k = 0; k < table.cols(); ++k) {
+      table.col(k) << static_cast<double>(found[k].equation), found[k].score,
+          static_cast<double>(found[k].term);
+    }
+    return parallel::PassResult{table};
+  });
+  std::vector<Scored> found;
+  for (const auto entry : pass.at(0).colwise())
+    found.push_back({static_cast<Index>(entry(0)), entry(1), static_cast<Index>(entry(2))});
+  return found;
+}
+
 constexpr Index wanted_at_noise = 3;
 
 /// How many new terms to offer each equation: none if it is exact, and a few if its residual is noise.
@@ -147,7 +171,7 @@ bool select_from_wide(const Form& form, const Knowledge& knowledge, const std::v
     const Index most = std::ranges::max(wanted);
     if (round > 0 && (most == 0 || idle >= (most > wanted_at_noise ? 2 : 1))) break;
     if (idle == 0 && working.size() > most_working_terms) keep_only_needed();
-    for (const Scored& entry : most_correlated(form, knowledge, terms, working, selection, wanted)) {
+    for (const Scored& entry : screen(form, knowledge, terms, working, selection, wanted)) {
       working.insert(entry.term);
     }
     std::vector<Term> library;

@@ -2,11 +2,14 @@
 
 #include <ensift/discovery/split_rows.hpp>
 #include <ensift/parallel/petsc.hpp>
+#include <ensift/parallel/replay.hpp>
 #include <ensift/regression/factor.hpp>
 #include <ensift/symbolic/algebra.hpp>
 #include <ensift/symbolic/program.hpp>
 
 #include <algorithm>
+
+#include "pass_key.hpp"
 
 namespace ensift::discovery {
 namespace {
@@ -99,16 +102,18 @@ class TallForm : public SampleForm {
     }
     const Index states = records().state_count();
     const Index size = std::ssize(plain) + states;
-    std::vector<Matrix> grams(kept_groups * size * size <= most_kept_entries ? kept_groups : 1);
-    for (Matrix& products : grams) products.setZero(size, size);
-    for_each_tile(plain, [&](Index tile, const MatrixView& rows) {
-      grams[tile % grams.size()].selfadjointView<Eigen::Upper>().rankUpdate(rows.transpose());
+    std::vector<Matrix> grams = parallel::replayable(comm(), pass_key("Gram", *this, plain), [&] {
+      std::vector<Matrix> sums_of_groups(kept_groups * size * size <= most_kept_entries ? kept_groups : 1);
+      for (Matrix& products : sums_of_groups) products.setZero(size, size);
+      for_each_tile(plain, [&](Index tile, const MatrixView& rows) {
+        sums_of_groups[tile % sums_of_groups.size()].selfadjointView<Eigen::Upper>().rankUpdate(
+            rows.transpose());
+      });
+      for (Matrix& products : sums_of_groups) comm().sum_in_place(products);
+      return sums_of_groups;
     });
     Matrix all = Matrix::Zero(size, size);
-    for (Matrix& products : grams) {
-      comm().sum_in_place(products);
-      all += products;
-    }
+    for (const Matrix& products : grams) all += products;
     if (grams.size() == 1) grams.clear();
     std::optional<Matrix> factor = regression::factor_of_gram(std::move(all), states);
     if (!factor) return;

@@ -1,5 +1,7 @@
 #include "trajectory/likelihood.hpp"
 
+#include <ensift/parallel/replay.hpp>
+
 #include <algorithm>
 
 namespace ensift::discovery {
@@ -161,6 +163,7 @@ TrajectoryFit Likelihood::maximise(TrajectoryFit fit, const std::vector<Constrai
   best.deviance = HUGE_VAL;
   double previous = HUGE_VAL;
   for (int iteration = 0; iteration < most_iterations; ++iteration) {
+    parallel::safe_point(form_.comm());
     const std::optional<Linearised> linearised = linearise(fit);
     if (!linearised) break;
     std::vector<std::vector<Matrix>> tiles;
