@@ -66,7 +66,8 @@ Command refine_command() {
           .example = "ensift refine measurements.result.h5 measurements.csv",
           .shortcuts = {{"--forecast", "refine.forecast", Shortcut::Value::toml,
                          "How long after the last sample to forecast"}},
-          .run = run};
+          .run = run,
+          .has_dry_run = true};
 }
 
 }  // namespace ensift::drivers

@@ -4,8 +4,10 @@
 #include <ensift/symbolic/text.hpp>
 #include <ensift/tasks/discover.hpp>
 
+#include "plan.hpp"
 #include "refine/discovered.hpp"
 #include "refine/forecast.hpp"
+#include "restart/replayed.hpp"
 
 namespace ensift::tasks {
 namespace {
@@ -69,16 +71,27 @@ void add_findings(const Candidate& best, const discovery::Records& records, Refi
   if (!best.fit.converged) refined.warnings.emplace_back("the fit stopped before it converged");
 }
 
+Plan plan_refinement(const discovery::Records& records, Index coefficients) {
+  const Index states = records.state_count();
+  // Some twenty fits are kept, and the smoother holds a block for each piece of a few rows.
+  return {.problem = fmt::format("{} states, {} coefficients", states, coefficients),
+          .items = "rows",
+          .count = records.samples.rows(),
+          .bytes = sizeof(double) *
+                   static_cast<double>(records.samples.rows() * states * (30 + states + coefficients)),
+          .remedy = "refine on fewer rows"};
+}
+
 }  // namespace
 
 Refined refine(const Job& job) {
   std::vector<std::string> keys = io::TableOptions::deck_keys();
   keys.insert(keys.end(), {"data.time", "data.trajectory", "refine.forecast"});
-  job.deck.check_keys(keys);
+  job.deck.check_keys(with_checkpoint_keys(keys));
   const Discovered earlier = read_discovered(job);
   std::vector<std::filesystem::path> inputs = job.files;
   inputs.push_back(job.deck.file());
-  const io::ResultPlace place(job.comm, job.output, earlier.stem + "-refined", inputs);
+  Checkpoints checkpoints(job, "refine", earlier.stem + "-refined", inputs);
 
   Refined refined;
   const discovery::Records records =
@@ -101,6 +114,8 @@ Refined refine(const Job& job) {
   refined.discovery = earlier.discovery;
   const discovery::Knowledge knowledge =
       discovery::read_knowledge(earlier.deck, records.states, records.variables());
+  review(job, plan_refinement(records, coefficients));
+  const parallel::Replay replay = replay_passes(job.comm, checkpoints);
   Refiner refiner(job.comm, records, knowledge);
   const Candidate best = refiner.refine(refined.discovery);
   refined.dropped = refiner.dropped;
@@ -113,7 +128,7 @@ Refined refine(const Job& job) {
   // They held for the coefficients that were replaced.
   refined.discovery.conserved.clear();
 
-  io::ResultWriter result(job.comm, place, "refine", job.deck, job.seed);
+  io::ResultWriter result(job.comm, checkpoints.result_place(), "refine", job.deck, job.seed);
   discovery::write_discovery(result, refined.discovery);
   discovery::write_records(result, records);
   result.write_text("discovery_deck", earlier.deck.text());
@@ -127,6 +142,7 @@ Refined refine(const Job& job) {
   result.write_matrix("forecast/lower", ahead.lower);
   result.write_matrix("forecast/upper", ahead.upper);
   refined.result_file = result.commit();
+  checkpoints.finish();
   return refined;
 }
 

@@ -1,9 +1,11 @@
 """Checkpoints, --resume and failures in mid-run. bench/restart.py interrupts at many more moments."""
 
+import io
 import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 
 import h5py
 import numpy as np
@@ -207,21 +209,28 @@ def test_a_repaired_simulator_gets_another_try(ensift, tmp_path):
 def stop_and_resume(arguments, folder, ranks):
     """Stops the job after its first pass. Returns the results of the unbroken run and of the resumed one."""
     arguments = [*arguments, "--set=checkpoint.seconds=0"]
-    with Job(arguments, folder / "out.h5", ranks) as job:
-        job.wait_for_checkpoint()
-        wait_for(lambda: passes(job.checkpoint) or job.process.poll() is not None)
-        job.send(job.ranks()[-1], signal.SIGUSR1)
-        job.finish(75)
+    # So short a search may end before the signal comes.
+    for _ in range(20):
+        with Job(arguments, folder / "out.h5", ranks) as job:
+            job.wait_for_checkpoint()
+            targets = job.ranks()
+            wait_for(lambda job=job: has_passes(job.checkpoint) or job.process.poll() is not None)
+            for rank in targets:
+                job.send(rank, signal.SIGUSR1)
+            if job.finish() == 75:
+                break
+    assert job.process.returncode == 75, job.log.read_text()
     shutil.copy(job.checkpoint, folder / "stopped.h5")
     return [contents(run(arguments[:-1], folder / name, ranks)) for name in ("whole.h5", "out.h5")]
 
 
-def passes(checkpoint):
-    with h5py.File(checkpoint, locking=False) as saved:
-        return list(saved.get("passes", []))
+def has_passes(checkpoint):
+    with suppress(FileNotFoundError), h5py.File(io.BytesIO(checkpoint.read_bytes())) as saved:
+        return "passes" in saved
+    return False
 
 
-@pytest.mark.parametrize("kind", ["records", "fields"])
+@pytest.mark.parametrize("kind", ["records", "fields", "refine"])
 def test_a_search_resumes_from_its_passes(ensift, tmp_path, kind):
     arguments = ["discover", write_csv(tmp_path / "data.csv", with_noise(oscillator(), 0.02))]
     if kind == "fields":
@@ -233,6 +242,9 @@ def test_a_search_resumes_from_its_passes(ensift, tmp_path, kind):
                 x=x,
                 u=sum(np.exp(-0.1 * k * k * t[:, None]) * np.sin(k * x + k * k) for k in (1, 2, 3, 5)),
             )
+    if kind == "refine":
+        assert ensift(*arguments, "-o", "found.h5").status == 0
+        arguments = ["refine", tmp_path / "found.h5"]
     assert ensift(*arguments, "--dry-run", "--json").json["bytes_per_rank"] > 0
     whole, resumed = stop_and_resume(arguments, tmp_path, ranks=2)
     assert resumed == whole
@@ -241,7 +253,7 @@ def test_a_search_resumes_from_its_passes(ensift, tmp_path, kind):
     # The stored passes are what the run goes on from: spoiling them shows.
     with h5py.File(shutil.copy(tmp_path / "stopped.h5", tmp_path / "out.checkpoint.h5"), "r+") as saved:
         for stored in saved["passes"].values():
-            stored["0"][:, -1] *= 1.5
+            stored["2" if kind == "refine" else "0"][:, -1] *= 1.5
     assert contents(run(arguments, tmp_path / "out.h5", 2)) != whole
 
 

@@ -3,6 +3,7 @@
 #include <ensift/models/shooting.hpp>
 
 #include <ensift/kalman/solve.hpp>
+#include <ensift/parallel/replay.hpp>
 
 #include <algorithm>
 
@@ -271,7 +272,10 @@ ShootingFit shoot(const parallel::Communicator& comm, const Trajectories& data,
                   const Coefficients& coefficients, Path from) {
   Shooting method(comm, data, coefficients, std::move(from));
   kalman::State state;
-  const kalman::StopReason reason = solve(comm, method, {.steps = 40}, state);
+  const kalman::StopReason reason = solve(comm, method, {.steps = 40}, state, [&](kalman::State& /*state*/) {
+    parallel::safe_point(comm);
+    return true;
+  });
   return method.result(state, reason == kalman::StopReason::converged);
 }
 

@@ -7,6 +7,7 @@
 
 #include "coefficients.hpp"
 #include "discovered.hpp"
+#include "replayed_fit.hpp"
 
 namespace ensift::tasks {
 namespace {
@@ -38,8 +39,8 @@ Refiner::Refiner(parallel::Communicator comm, const discovery::Records& records,
       term_price_(std::log(static_cast<double>(records.samples.rows() * records.state_count()))) {}
 
 Candidate Refiner::fit(discovery::Model model, const models::Path& from) {
-  Candidate candidate{{},
-                      shoot(comm_, data_, coefficients_of(model, records_, knowledge_.constraints), from)};
+  Candidate candidate{
+      {}, shoot_or_recall(comm_, data_, coefficients_of(model, records_, knowledge_.constraints), from)};
   const models::ShootingFit& found = candidate.fit;
   evaluations += found.evaluations;
   if (std::isfinite(found.deviance)) {
