@@ -158,6 +158,7 @@ struct Deck::Contents {
   [[nodiscard]] std::shared_ptr<const Contents> with(std::string_view key, const toml::node& value) const {
     auto changed = std::make_shared<Contents>(*this);
     const KeyPath path = split_key(key);
+    if (path.empty()) throw InputError("command line: a key is empty");
     toml::table* table = &changed->root;
     KeyPath walked;
     for (const std::string& name : path) {

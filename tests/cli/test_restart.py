@@ -250,11 +250,11 @@ def test_a_search_resumes_from_its_passes(ensift, tmp_path, kind):
     assert resumed == whole
     assert not (tmp_path / "out.checkpoint.h5").exists()
 
-    # The stored passes are what the run goes on from: spoiling them shows.
+    # The stored passes are what the run goes on from: it fails if they lack a part.
     with h5py.File(shutil.copy(tmp_path / "stopped.h5", tmp_path / "out.checkpoint.h5"), "r+") as saved:
         for stored in saved["passes"].values():
-            stored["2" if kind == "refine" else "0"][:, -1] *= 1.5
-    assert contents(run(arguments, tmp_path / "out.h5", 2)) != whole
+            del stored[max(stored)]
+    assert ensift(*arguments, "--resume", "-o", "out.h5").status == 1
 
 
 def test_a_library_past_the_memory_is_refused(ensift, tmp_path):
