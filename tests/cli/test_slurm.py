@@ -103,6 +103,14 @@ def test_a_cancelled_job_saves_its_work_and_stays_cancelled(slurm, deck, tmp_pat
         assert checkpoint["command"][()] == b"train checkpoint"
 
 
+def test_a_calibration_runs(slurm, root, tmp_path):
+    job = slurm.submit(
+        tmp_path, "calibrate", "out.h5", root / "input/cooling/cooling.toml", launcher="mpirun"
+    )
+    slurm.wait_until(job, "COMPLETED", tmp_path)
+    assert contents(tmp_path / "out.h5")["failed_runs"] == bytes(8)
+
+
 def test_bad_input_fails_the_job(slurm, tmp_path):
     job = slurm.submit(tmp_path, "discover", "out.h5", "absent.csv")
     slurm.wait_until(job, "FAILED", tmp_path)
