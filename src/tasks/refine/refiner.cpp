@@ -21,6 +21,8 @@ constexpr double hopeless_gap = 20;
 /// The discovery's choice is overturned only by this much.
 constexpr double clear_gap = 6;
 constexpr std::size_t most_rivals = 3;
+/// Each term that is tried costs a fit.
+constexpr std::size_t most_offered = 64;
 
 }  // namespace
 
@@ -117,6 +119,40 @@ bool Refiner::drop_weakest(Candidate& best) {
   return true;
 }
 
+bool Refiner::add_missing(Candidate& best) {
+  int highest = 1;
+  for (const discovery::Equation& equation : best.model) {
+    for (const discovery::FittedTerm& fitted : equation.terms)
+      highest = std::max(highest, symbolic::monomial_degree(fitted.term.shape).value_or(0));
+  }
+  std::vector<std::string> variables = records_.variables();
+  variables.pop_back();
+  std::vector<discovery::Term> offered;
+  for (int degree = 0; degree <= highest; ++degree) {
+    const std::vector<discovery::Term> more = discovery::monomial_terms(variables, degree);
+    if ((offered.size() + more.size()) * best.model.size() > most_offered) break;
+    offered.insert(offered.end(), more.begin(), more.end());
+  }
+  double least = -clear_gap;
+  std::optional<Candidate> larger;
+  for (std::size_t i = 0; i < best.model.size(); ++i) {
+    const discovery::EquationKnowledge& known = knowledge_.equations[i];
+    for (const discovery::Term& term : offered) {
+      if (known.library || !known.allows(term) || known.signs.contains(term.shape) ||
+          std::ranges::count(best.model[i].structure(), term.shape) > 0)
+        continue;
+      discovery::Model model = best.model;
+      model[i].terms.push_back({.term = term, .inclusion = 0});
+      Candidate found = fit(std::move(model), best.fit.path);
+      const double gap = (found.fit.deviance - best.fit.deviance) / best.dependence() + cost(found.model[i]) -
+                         cost(best.model[i]);
+      if (gap < least) std::tie(least, larger) = std::pair(gap, std::move(found));
+    }
+  }
+  if (larger) best = *std::move(larger);
+  return least < -clear_gap;
+}
+
 double Refiner::cost(const discovery::Equation& equation) const {
   double total = 0;
   for (const discovery::FittedTerm& fitted : equation.terms) {
@@ -173,7 +209,10 @@ void Refiner::compare(Candidate& best, Index equation, std::vector<discovery::Ru
 
 Candidate Refiner::refine(discovery::Discovery& discovery) {
   Candidate best = tightened(first_fit(discovery));
+  // This comes first, or a runner-up would win by making up for another equation's missing term.
+  while (best.fit.path.slack > 0.01 && add_missing(best)) best = tightened(std::move(best));
   for (Index i = 0; i < std::ssize(best.model); ++i) compare(best, i, discovery.reports[i].runners_up);
+
   while (drop_weakest(best)) best = tightened(std::move(best));
   discovery.model = best.model;
   for (Index i = 0; i < std::ssize(best.model); ++i) {

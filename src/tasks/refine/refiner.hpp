@@ -34,6 +34,8 @@ class Refiner {
   Candidate tightened(Candidate loose);
   /// Returns whether there was a term to drop.
   bool drop_weakest(Candidate& best);
+  /// Adds the monomial that explains most, if it clearly pays. Returns whether it did.
+  bool add_missing(Candidate& best);
   /// Refits the runners-up of one equation, and takes the best of them if it wins.
   void compare(Candidate& best, Index equation, std::vector<discovery::RunnerUp>& runners_up);
   [[nodiscard]] double cost(const discovery::Equation& equation) const;
