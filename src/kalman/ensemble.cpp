@@ -14,6 +14,30 @@ void in_row_blocks(Index rows, Index width, const Work& work) {
   for (Index first = 0; first < rows; first += height) work(first, std::min(height, rows - first));
 }
 
+/// Rows of this rank's members, less their mean over all ranks.
+template <class Scalar>
+Eigen::MatrixX<Scalar> row_deviations(const Ensemble& members, Index first, Index count) {
+  const auto rows = members.local().middleRows(first, count);
+  Vector centre = Vector::Zero(count);
+  for (const auto& member : rows.colwise()) centre += member;
+  members.comm().sum_in_place(centre);
+  centre /= static_cast<double>(members.blocks());
+  Eigen::MatrixX<Scalar> own(count, rows.cols());
+  for (Index j = 0; j < rows.cols(); ++j) own.col(j) = (rows.col(j) - centre).cast<Scalar>();
+  return own;
+}
+
+template <class Scalar>
+void add_combinations_in(Ensemble& members, const MatrixView& local_t) {
+  const Eigen::MatrixX<Scalar> t = local_t.cast<Scalar>();
+  Eigen::MatrixX<Scalar> change;
+  in_row_blocks(members.local().rows(), members.blocks(), [&](Index first, Index count) {
+    const std::vector<Scalar> all = members.comm().concatenate(row_deviations<Scalar>(members, first, count));
+    change.noalias() = Eigen::MatrixX<Scalar>::Map(all.data(), count, members.blocks()) * t;
+    members.local().middleRows(first, count) += change.template cast<double>();
+  });
+}
+
 }  // namespace
 
 Vector mean(const Ensemble& ensemble) {
@@ -72,15 +96,9 @@ Matrix outer_products(const parallel::Communicator& comm, const MatrixView& loca
   return product;
 }
 
-void add_combinations(Ensemble& members, const MatrixView& local_t) {
-  const Vector centre = mean(members);
-  auto local = members.local();
-  in_row_blocks(local.rows(), members.blocks(), [&](Index first, Index count) {
-    const Matrix own = local.middleRows(first, count).colwise() - centre.segment(first, count);
-    const std::vector<double> all = members.comm().concatenate(own);
-    local.middleRows(first, count).noalias() +=
-        Eigen::Map<const Matrix>(all.data(), count, members.blocks()) * local_t;
-  });
+void add_combinations(Ensemble& members, const MatrixView& local_t, Precision precision) {
+  precision == Precision::single ? add_combinations_in<float>(members, local_t)
+                                 : add_combinations_in<double>(members, local_t);
 }
 
 Coupling::Coupling(const parallel::Communicator& comm, Matrix local_a, Matrix local_b)
@@ -101,12 +119,11 @@ double Coupling::frobenius_norm() const {
   return std::sqrt(std::max(aa.cwiseProduct(outer_products(comm_, b_)).sum(), 0.0));
 }
 
-void Coupling::apply(double scale, Ensemble& members) const {
-  if (!factored_) return add_combinations(members, scale * b_);
-  const Vector centre = mean(members);
+void Coupling::apply(double scale, Ensemble& members, Precision precision) const {
+  if (!factored_) return add_combinations(members, scale * b_, precision);
   auto local = members.local();
   in_row_blocks(local.rows(), members.blocks(), [&](Index first, Index count) {
-    const Matrix own = local.middleRows(first, count).colwise() - centre.segment(first, count);
+    const Matrix own = row_deviations<double>(members, first, count);
     local.middleRows(first, count).noalias() += scale * outer_products(comm_, own, a_) * b_;
   });
 }

@@ -59,6 +59,8 @@ TEST_P(LinearEki, StepIsTheGradientTimesTheEnsembleCovariance) {
   const double step =
       1 / (0.5 + (gradients.transpose() * spread).norm() / static_cast<double>(sizes.members));
   EXPECT_LT((members_after(1) - (u - step * covariance * gradients)).norm(), 1e-12 * u.norm());
+  settings.precision = Precision::single;
+  EXPECT_LT((members_after(1) - (u - step * covariance * gradients)).norm(), 1e-6 * u.norm());
 }
 
 TEST_P(LinearEki, SameOnAnyNumberOfRanks) {

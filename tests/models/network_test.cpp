@@ -97,6 +97,8 @@ INSTANTIATE_TEST_SUITE_P(
              {"layernorm", "maxpool 2", "conv 5 1", "maxpool 2", "layernorm", "tanh", "relu", "dense 1"}},
         Case{{8, 9, 1}, {"conv 9 5", "layernorm", "maxpool 4", "conv 3 3 pad 1", "layernorm"}},
         Case{{7, 8, 5}, {"conv 11 3", "layernorm", "relu", "conv 4 3", "layernorm", "maxpool 2", "dense 2"}},
+        // Winograd's kernel, with and without pooling, and with squares and edges left over
+        Case{{7, 9, 7}, {"conv 13 3 pad 1", "layernorm", "relu", "conv 11 3", "maxpool 2", "dense 2"}},
         Case{{5, 5, 1}, {"conv 2 2", "maxpool 2"}},
         Case{{1, 1, 13}, {"dense 29", "layernorm", "relu", "dense 17", "tanh", "dense 3"}, 85},
         Case{{6, 1, 2}, {"elman 7", "dense 2"}, 85},

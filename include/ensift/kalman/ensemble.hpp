@@ -32,8 +32,11 @@ Matrix outer_products(const parallel::Communicator& comm, const MatrixView& loca
                       const MatrixView& local_b);
 Matrix outer_products(const parallel::Communicator& comm, const MatrixView& local_a);
 
+/// Of the product that gives a step. Single takes half the time and traffic; the members stay double.
+enum class Precision { single, full };
+
 /// u_j += sum over k of (u_k - mean u) T_kj, given this rank's columns of the J x J matrix T.
-void add_combinations(Ensemble& members, const MatrixView& local_t);
+void add_combinations(Ensemble& members, const MatrixView& local_t, Precision precision = Precision::full);
 
 /// T = A'B for two p x J matrices, held as J x J or in its factors, whichever is smaller.
 class Coupling {
@@ -42,7 +45,7 @@ class Coupling {
 
   [[nodiscard]] double frobenius_norm() const;
   /// u_j += scale * sum over k of (u_k - mean u) T_kj.
-  void apply(double scale, Ensemble& members) const;
+  void apply(double scale, Ensemble& members, Precision precision = Precision::full) const;
 
  private:
   parallel::Communicator comm_;

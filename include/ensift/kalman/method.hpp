@@ -42,6 +42,7 @@ struct Settings {
   Noise noise{};
   /// If positive, all members are redrawn around their mean after each step, this wide relative to the prior.
   double refresh = 0;
+  Precision precision = Precision::full;
 };
 
 struct StepReport {

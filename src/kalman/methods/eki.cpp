@@ -36,7 +36,7 @@ class Eki : public Method {
 
     // u = v - h_n D v. The rows of D sum to zero, so it is applied to v - mean v and loses no digits.
     const double step_size = settings_.step(coupling.frobenius_norm());
-    coupling.apply(-step_size, members);
+    coupling.apply(-step_size, members, settings_.precision);
     state.estimate = mean(members);
 
     if (settings_.momentum.cap > 0) extrapolate(state);

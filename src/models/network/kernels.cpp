@@ -1,92 +1,21 @@
 #include "kernels.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "network/kernels.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h comes first: it compiles this file once for each instruction set.
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
+
+#include "tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ensift::models::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::ScalableTag<float>;
-using Value = hn::Vec<Tag>;
-constexpr Tag tag;
-constexpr std::ptrdiff_t lanes = hn::MaxLanes(tag);
 constexpr float layer_norm_epsilon = 1e-5F;
-
-// A tile's sums stay in registers: 24 of AVX-512's 32, and 12 of the others' 16.
-constexpr int tile_pixels = 4;
-constexpr int tile_units = lanes >= 16 ? 6 : 3;
-
-HWY_INLINE Value load(const float* values, std::ptrdiff_t index) {
-  return hn::Load(tag, values + index * lanes);
-}
-
-HWY_INLINE void store(Value value, float* values, std::ptrdiff_t index) {
-  hn::Store(value, tag, values + index * lanes);
-}
-
-template <int Pixels, int Units>
-HWY_INLINE void affine_tile(const float* in, const int* origins, Patch patch, const float* weights,
-                            std::ptrdiff_t units, float* out) {
-  Value sums[Pixels][Units];
-  const float* bias = weights + units * patch.rows * patch.run;
-#pragma GCC unroll 16
-  for (int u = 0; u < Units; ++u) {
-#pragma GCC unroll 4
-    for (int p = 0; p < Pixels; ++p) sums[p][u] = hn::Set(tag, bias[u]);
-  }
-  for (std::ptrdiff_t row = 0; row < patch.rows; ++row) {
-    const float* cursor = in + row * patch.row_stride * lanes;
-    const float* const end = cursor + patch.run * lanes;
-    do {
-      Value weight[Units];
-#pragma GCC unroll 16
-      for (int u = 0; u < Units; ++u) weight[u] = hn::Set(tag, weights[u]);
-#pragma GCC unroll 4
-      for (int p = 0; p < Pixels; ++p) {
-        const Value input = load(cursor, origins[p]);
-#pragma GCC unroll 16
-        for (int u = 0; u < Units; ++u) sums[p][u] = hn::MulAdd(weight[u], input, sums[p][u]);
-      }
-      weights += units;
-      cursor += lanes;
-    } while (cursor != end);
-  }
-#pragma GCC unroll 4
-  for (int p = 0; p < Pixels; ++p) {
-#pragma GCC unroll 16
-    for (int u = 0; u < Units; ++u) store(sums[p][u], out, p * units + u);
-  }
-}
-
-/// Covers the units from `first` on with the widest tiles that fit.
-template <int Pixels, int Units>
-HWY_INLINE void affine_units(const float* in, const int* origins, Patch patch, const float* weights,
-                             int first, int units, float* out) {
-  for (; first + Units <= units; first += Units) {
-    affine_tile<Pixels, Units>(in, origins, patch, weights + first, units, out + first * lanes);
-  }
-  if constexpr (Units > 1) {
-    affine_units<Pixels, Units * 2 / 3>(in, origins, patch, weights, first, units, out);
-  }
-}
-
-void affine(const float* in, std::span<const int> origins, Patch patch, const float* weights, int units,
-            float* out) {
-  const auto pixels = std::ssize(origins);
-  std::ptrdiff_t p = 0;
-  for (; p + tile_pixels <= pixels; p += tile_pixels) {
-    affine_units<tile_pixels, tile_units>(in, &origins[p], patch, weights, 0, units, out + p * units * lanes);
-  }
-  for (; p < pixels; ++p)
-    affine_units<1, 12>(in, &origins[p], patch, weights, 0, units, out + p * units * lanes);
-}
 
 void add_outer(const float* in, const float* per_pixel, int stride, const float* per_unit, int pixels,
                int units, float* out) {
@@ -148,13 +77,26 @@ void pool(const float* in, int windows, int window_pixels, int units, float* out
                      : pool_windows(in, windows, window_pixels, units, out);
 }
 
-HWY_INLINE Value sigmoid(Value x) {
-  const Value one = hn::Set(tag, 1.0F);
-  return hn::Div(one, hn::Add(one, hn::Exp(tag, hn::Min(hn::Neg(x), hn::Set(tag, 80.0F)))));
+HWY_INLINE Value quartic(Value x, const std::array<float, 5>& coefficients) {
+  Value sum = hn::Set(tag, coefficients[4]);
+#pragma GCC unroll 4
+  for (int k = 3; k >= 0; --k) sum = hn::MulAdd(sum, x, hn::Set(tag, coefficients[k]));
+  return sum;
 }
 
+/// The minimax rational x P(x^2) / Q(x^2) on [-8, 8], within 7e-9 of tanh before rounding. Beyond, tanh is
+/// within 3e-7 of its value at the ends.
 HWY_INLINE Value tanh(Value x) {
-  return hn::MulSub(hn::Set(tag, 2.0F), sigmoid(hn::Add(x, x)), hn::Set(tag, 1.0F));
+  x = hn::Min(hn::Set(tag, 8.0F), hn::Max(hn::Set(tag, -8.0F), x));
+  const Value square = hn::Mul(x, x);
+  return hn::Div(
+      hn::Mul(x, quartic(square, {1.0F, 0.134444973F, 3.57159724e-3F, 2.18946484e-5F, 1.52303979e-8F})),
+      quartic(square, {1.0F, 0.467778246F, 0.02616444F, 3.4112907e-4F, 8.52243873e-7F}));
+}
+
+HWY_INLINE Value sigmoid(Value x) {
+  const Value half = hn::Set(tag, 0.5F);
+  return hn::MulAdd(half, tanh(hn::Mul(half, x)), half);
 }
 
 void activate(float* values, int count, const float* moments, int population, Activation activation) {
@@ -190,7 +132,10 @@ void gru_cell(const float* from_input, const float* from_state, const float* sta
   }
 }
 
-Kernels kernels() { return {lanes, affine, add_outer, add_moments, pool, activate, elman_cell, gru_cell}; }
+Kernels kernels() {
+  return {lanes,       affine, winograd_weights, winograd,   add_outer,
+          add_moments, pool,   activate,         elman_cell, gru_cell};
+}
 
 }  // namespace ensift::models::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

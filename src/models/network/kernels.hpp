@@ -2,6 +2,7 @@
 
 #include <ensift/models/network/architecture.hpp>
 
+#include <cstddef>
 #include <span>
 
 namespace ensift::models {
@@ -13,6 +14,13 @@ struct Patch {
   int row_stride = 0;
 };
 
+/// Winograd's kernel makes this many pixels at a time: two squares of 2 x 2.
+constexpr int winograd_squares = 2;
+constexpr int winograd_run = 4 * winograd_squares;
+/// Its scratch space is 16 planes, of an odd size so that they do not all fall on the same lines of the
+/// cache.
+constexpr std::ptrdiff_t winograd_plane(std::ptrdiff_t channels) { return winograd_squares * channels + 1; }
+
 /// The vector loops of the forward pass. Each lane holds another sample, so a "value" is `lanes` floats, and
 /// counts and offsets are in values. Weights are single floats, broadcast to all lanes.
 struct Kernels {
@@ -21,6 +29,12 @@ struct Kernels {
   /// out[p][u] = weights[inputs][u] + sum over k of weights[k][u] * (value k of the patch at origins[p]).
   void (*affine)(const float* in, std::span<const int> origins, Patch patch, const float* weights, int units,
                  float* out);
+
+  /// `affine` for a 3 x 3 convolution and `winograd_run` pixels, square by square. It takes weights as the
+  /// first function leaves them: (16 * channels + 1) * units floats.
+  void (*winograd_weights)(const float* weights, int channels, int units, float* out);
+  void (*winograd)(const float* in, const int* origins, Patch patch, const float* weights, int units,
+                   float* scratch, float* out);
 
   /// out[p][u] = in[p][u] + per_unit[u] * per_pixel[p * stride].
   void (*add_outer)(const float* in, const float* per_pixel, int stride, const float* per_unit, int pixels,

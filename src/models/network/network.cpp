@@ -43,30 +43,34 @@ class Network::Pipeline {
     return static_cast<int>(std::min<Index>(lanes(), samples_ - group * lanes()));
   }
 
-  void predict(const float* weights, double* member) {
+  void set_weights(const VectorView& weights) {
+    weights_ = weights.cast<float>();
+    for (const auto& stage : stages_) stage->set_weights(weights_.data());
+  }
+
+  void predict(double* member) {
     constexpr Index tile_groups = 4;
     for (Index group = 0; group < groups(samples_); group += tile_groups) {
       const auto count = static_cast<int>(std::min(tile_groups, groups(samples_) - group));
-      run_from(0, weights, count, [&](int first, int together, float* out) {
-        stages_[0]->apply(weights, packed(group + first), together, out);
+      run_from(0, count, [&](int first, int together, float* out) {
+        stages_[0]->apply(packed(group + first), together, out);
       });
       for (int slot = 0; slot < count; ++slot) unpack(slot, group + slot, member);
     }
   }
 
-  void hold(const float* weights, Index group) {
+  void hold(Index group) {
     const float* in = packed(group);
     for (std::size_t s = 0; s < stages_.size(); ++s) {
-      stages_[s]->hold(weights, in, held_outputs_[s].at(0));
+      stages_[s]->hold(in, held_outputs_[s].at(0));
       in = held_outputs_[s].at(0);
     }
   }
 
   /// Fills the held group's rows of `members`. Earlier stages' chunks come last, since they run through later
   /// stages and overwrite what those hold.
-  void predict_varied(const float* weights, Index stage, const VariationChunk& chunk, Index group,
-                      Eigen::Ref<Matrix> members) {
-    run_from(stage, weights, static_cast<int>(members.cols()), [&](int first, int together, float* out) {
+  void predict_varied(Index stage, const VariationChunk& chunk, Index group, Eigen::Ref<Matrix> members) {
+    run_from(stage, static_cast<int>(members.cols()), [&](int first, int together, float* out) {
       stages_[stage]->apply_varied(chunk, first, together, out);
     });
     for (int slot = 0; slot < members.cols(); ++slot) unpack(slot, group, members.col(slot).data());
@@ -78,17 +82,17 @@ class Network::Pipeline {
   /// Takes `count` groups to the last stage, from the output of stage `start` that `make(first, count, out)`
   /// gives.
   template <class Make>
-  void run_from(Index start, const float* weights, int count, const Make& make) {
+  void run_from(Index start, int count, const Make& make) {
     if (start >= tail_) make(0, count, outputs_[start].at(0));
     for (int slot = 0; start < tail_ && slot < count; ++slot) {
       const auto out = [&](Index s) {
         return outputs_[s].at(s + 1 == tail_ ? slot * plans_[s].output.size() : 0);
       };
       make(slot, 1, out(start));
-      for (Index s = start + 1; s < tail_; ++s) stages_[s]->apply(weights, out(s - 1), 1, out(s));
+      for (Index s = start + 1; s < tail_; ++s) stages_[s]->apply(out(s - 1), 1, out(s));
     }
     for (Index s = std::max(start + 1, tail_); s < std::ssize(stages_); ++s) {
-      stages_[s]->apply(weights, outputs_[s - 1].at(0), count, outputs_[s].at(0));
+      stages_[s]->apply(outputs_[s - 1].at(0), count, outputs_[s].at(0));
     }
   }
 
@@ -107,6 +111,7 @@ class Network::Pipeline {
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<Values> outputs_;
   std::vector<Values> held_outputs_;
+  Eigen::VectorXf weights_;
   Values packed_;
   Index packed_groups_ = 0;
   Index samples_ = 0;
@@ -146,10 +151,9 @@ Network::~Network() = default;
 Matrix Network::predict(const MatrixView& members, const kalman::Inputs& inputs) {
   Matrix outputs(outputs_per_sample() * inputs.cols(), members.cols());
   pipeline_->pack(inputs);
-  Eigen::VectorXf weights;
   for (Index j = 0; j < members.cols(); ++j) {
-    weights = members.col(j).cast<float>();
-    pipeline_->predict(weights.data(), outputs.col(j).data());
+    pipeline_->set_weights(members.col(j));
+    pipeline_->predict(outputs.col(j).data());
   }
   return outputs;
 }
@@ -168,14 +172,14 @@ Matrix Network::predict_variations(const VectorView& mean, const std::vector<kal
   }
 
   Matrix outputs(outputs_per_sample() * inputs.cols(), members);
-  const Eigen::VectorXf weights = mean.cast<float>();
+  pipeline_->set_weights(mean);
   pipeline_->pack(inputs);
   for (Index group = 0; group < pipeline_->groups(inputs.cols()); ++group) {
-    pipeline_->hold(weights.data(), group);
+    pipeline_->hold(group);
     Index end = members;
     for (auto chunk = chunks.rbegin(); chunk != chunks.rend(); ++chunk) {
       end -= chunk->a.cols();
-      pipeline_->predict_varied(weights.data(), architecture_.blocks[chunk->block].stage, *chunk, group,
+      pipeline_->predict_varied(architecture_.blocks[chunk->block].stage, *chunk, group,
                                 outputs.middleCols(end, chunk->a.cols()));
     }
   }
@@ -184,10 +188,10 @@ Matrix Network::predict_variations(const VectorView& mean, const std::vector<kal
 
 std::vector<Matrix> Network::layer_inputs(const VectorView& mean, const kalman::Inputs& inputs) {
   std::vector<Matrix> examples(layers_.size());
-  const Eigen::VectorXf weights = mean.cast<float>();
+  pipeline_->set_weights(mean);
   pipeline_->pack(inputs);
   for (Index group = 0; group < pipeline_->groups(inputs.cols()); ++group) {
-    pipeline_->hold(weights.data(), group);
+    pipeline_->hold(group);
     for (int block = 0; block < std::ssize(layers_); ++block) {
       const Matrix rows = pipeline_->stage(architecture_.blocks[block].stage)
                               .block_inputs(block, pipeline_->samples_in(group));

@@ -5,12 +5,6 @@
 namespace ensift::models {
 namespace {
 
-std::vector<int> multiples(int count, int stride) {
-  std::vector<int> values(count);
-  for (int i = 0; i < count; ++i) values[i] = i * stride;
-  return values;
-}
-
 /// An Elman or GRU layer over the rows of its input, starting from a zero state.
 class RecurrentStage : public Stage {
  public:
@@ -27,21 +21,22 @@ class RecurrentStage : public Stage {
         from_input_(Index{max_groups} * state_.units, kernels.lanes),
         from_state_(Index{max_groups} * state_.units, kernels.lanes) {}
 
-  void apply(const float* weights, const float* in, int groups, float* out) override {
-    run(weights + input_.offset, weights + state_.offset, in, groups, out);
+  void set_weights(const float* weights) override { weights_ = weights; }
+
+  void apply(const float* in, int groups, float* out) override {
+    run(weights_ + input_.offset, weights_ + state_.offset, in, groups, out);
   }
 
-  void hold(const float* weights, const float* in, float* out) override {
-    held_weights_ = weights;
+  void hold(const float* in, float* out) override {
     held_in_ = in;
-    apply(weights, in, 1, out);
+    apply(in, 1, out);
   }
 
   // A change feeds back through the state, so nothing of the held pass can be used again.
   void apply_varied(const VariationChunk& chunk, int first, int count, float* out) override {
     const bool varies_input = chunk.block == plan_.first_block;
-    const float* input_weights = held_weights_ + input_.offset;
-    const float* state_weights = held_weights_ + state_.offset;
+    const float* input_weights = weights_ + input_.offset;
+    const float* state_weights = weights_ + state_.offset;
     for (int member = first; member < first + count; ++member) {
       varied_ =
           Eigen::MatrixXf::Map(varies_input ? input_weights : state_weights, chunk.a.rows(), chunk.b.cols());
@@ -99,7 +94,7 @@ class RecurrentStage : public Stage {
   Values from_input_;
   Values from_state_;
 
-  const float* held_weights_ = nullptr;
+  const float* weights_ = nullptr;
   const float* held_in_ = nullptr;
   Eigen::MatrixXf varied_;
 };

@@ -2,6 +2,12 @@
 
 namespace ensift::models {
 
+std::vector<int> multiples(int count, int stride) {
+  std::vector<int> values(count);
+  for (int i = 0; i < count; ++i) values[i] = i * stride;
+  return values;
+}
+
 Matrix sample_patches(const float* in, std::span<const int> origins, Patch patch, int lanes, int samples) {
   constexpr Index most_per_sample = 24;
   const Index per_sample = std::min(most_per_sample, std::ssize(origins));

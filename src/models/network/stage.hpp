@@ -39,16 +39,18 @@ struct VariationChunk {
   Eigen::MatrixXf b;
 };
 
-/// Runs one StagePlan. `weights` are always those of the whole network.
+/// Runs one StagePlan.
 class Stage {
  public:
   virtual ~Stage() = default;
 
+  /// The weights of the whole network, which must last until they are set again.
+  virtual void set_weights(const float* weights) = 0;
   /// `in` and `out` hold one group after another.
-  virtual void apply(const float* weights, const float* in, int groups, float* out) = 0;
+  virtual void apply(const float* in, int groups, float* out) = 0;
 
-  /// Applies the stage to one group, and keeps what the calls below need. `weights` and `in` must last.
-  virtual void hold(const float* weights, const float* in, float* out) = 0;
+  /// Applies the stage to one group, and keeps what the calls below need. `in` must last.
+  virtual void hold(const float* in, float* out) = 0;
   /// Writes the held group's output for `count` members of the chunk. A chunk's members are asked for in
   /// order.
   virtual void apply_varied(const VariationChunk& chunk, int first, int count, float* out) = 0;
@@ -59,6 +61,9 @@ class Stage {
 std::unique_ptr<Stage> make_affine_stage(const Kernels& kernels, const Architecture& architecture, int stage);
 std::unique_ptr<Stage> make_recurrent_stage(const Kernels& kernels, const Architecture& architecture,
                                             int stage);
+
+/// 0, stride, 2 stride, ...
+std::vector<int> multiples(int count, int stride);
 
 /// Rows for `Stage::block_inputs`: the patches at an even spread of `origins`.
 Matrix sample_patches(const float* in, std::span<const int> origins, Patch patch, int lanes, int samples);
