@@ -1,0 +1,72 @@
+"""Whole steps of `ensift train` beside the forward pass alone in JAX and PyTorch, on one core."""
+
+import json
+import tempfile
+import tomllib
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from harness import ROOT, print_table, run_ensift, time_peer
+from train_peers import Shape, conv_blocks, jax_rate, torch_rate
+
+MEMBERS = 256
+BATCH = 128
+# The peers' rate does not depend on the number of members, so they are spared most of them.
+PEER_MEMBERS = 32
+
+
+def deck_layers(deck: str) -> list[str]:
+    layers: list[str] = tomllib.loads((ROOT / "input" / deck).read_text())["model"]["layers"]
+    return layers
+
+
+NETWORKS: dict[str, tuple[Shape, list[str]]] = {
+    "Net 1": ((28, 28, 1), deck_layers("mnist/net1.toml")),
+    "Net 2": ((28, 28, 1), deck_layers("fashion-mnist/net2.toml")),
+    "conv 8, 16 of 5 x 5": ((28, 28, 1), conv_blocks([8, 16], 5)),
+    "conv 7, 19, 37 of 3 x 3": ((28, 28, 1), conv_blocks([7, 19, 37], 3)),
+    "conv 16, 32, 32 of 3 x 3, colour": ((32, 32, 3), conv_blocks([16, 32, 32], 3)),
+    "dense 64-64-32-10": ((8, 8, 1), ["dense 64", "relu", "dense 32", "tanh", "dense 10"]),
+    "Elman 32, 24 steps": ((24, 1, 1), ["elman 32", "dense 10"]),
+    "GRU 16, 24 steps": ((24, 1, 1), ["gru 16", "dense 10"]),
+}
+
+
+def ensift_rate(data: Path, layers: list[str], method: str) -> float:
+    """Evaluations a second over a run's steps, with drawing, batching and the update included."""
+    settings = {
+        "model.layers": json.dumps(layers),
+        "ensemble.method": method,
+        "ensemble.members": MEMBERS,
+        "ensemble.batch": BATCH,
+        "data.validation": 0,
+        "stop.seconds": 1.5,
+    }
+    run = run_ensift("train", data, *(f"--set={key}={value}" for key, value in settings.items())).result
+    return float(run["evaluations"] / run["training_seconds"])
+
+
+def main() -> None:
+    random = np.random.default_rng(0)
+    rows = []
+    for name, (shape, layers) in NETWORKS.items():
+        inputs = random.standard_normal((3000, *shape), np.float32)
+        with tempfile.TemporaryDirectory() as folder:
+            data = Path(folder) / "samples.h5"
+            with h5py.File(data, "w") as file:
+                file["x"], file["y"] = inputs, np.arange(len(inputs)) % 10
+            eki, layered = (ensift_rate(data, layers, method) for method in ("eki", "layered"))
+        jax, torch = (time_peer(peer, layers, inputs[:BATCH], PEER_MEMBERS).result for peer in (jax_rate, torch_rate))
+        peer = max(jax, torch)
+        rows.append([name, jax / 1e3, torch / 1e3, eki / 1e3, eki / peer, layered / 1e3, layered / peer])
+    print_table(
+        f"Thousand evaluations a second on one core, {MEMBERS} members, batch {BATCH}",
+        ["network", "JAX", "PyTorch", "eki", "ratio", "layered", "ratio"],
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    main()
