@@ -2,24 +2,18 @@
 
 import json
 import tempfile
-import tomllib
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from harness import ROOT, print_table, run_ensift, time_peer
-from train_peers import Shape, conv_blocks, jax_rate, torch_rate
+from harness import print_table, run_ensift, time_peer
+from train_peers import Shape, conv_blocks, deck_layers, jax_rate, torch_rate
 
 MEMBERS = 256
 BATCH = 128
 # The peers' rate does not depend on the number of members, so they are spared most of them.
 PEER_MEMBERS = 32
-
-
-def deck_layers(deck: str) -> list[str]:
-    layers: list[str] = tomllib.loads((ROOT / "input" / deck).read_text())["model"]["layers"]
-    return layers
 
 
 NETWORKS: dict[str, tuple[Shape, list[str]]] = {

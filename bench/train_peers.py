@@ -1,14 +1,22 @@
 """A deck's layers in JAX and in PyTorch, for the suites that time `ensift train`."""
 
 import time
+import tomllib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from harness import ROOT
+
 Shape = tuple[int, int, int]
 Floats = npt.NDArray[np.float32]
+
+
+def deck_layers(deck: str) -> list[str]:
+    layers: list[str] = tomllib.loads((ROOT / "input" / deck).read_text())["model"]["layers"]
+    return layers
 
 
 def conv_blocks(channels: list[int], size: int) -> list[str]:

@@ -63,7 +63,8 @@ class Predictor {
   void apply(const Samples& samples) {
     const Matrix outputs = predict_all(job_.comm, network_, saved_.weights, samples);
     if (!outputs.allFinite()) throw SolveError("the network's outputs for {} are not finite", data_.string());
-    prediction_.values = decode(saved_, outputs);
+    const bool series = saved_.encoding.kind == DataKind::series;
+    prediction_.values = decode(saved_, series ? outputs + last_rows(samples, saved_.encoding) : outputs);
     for (Index sample = 0; sample < samples.count() && saved_.encoding.classifies(); ++sample) {
       outputs.col(sample).maxCoeff(&prediction_.labels.emplace_back());
     }

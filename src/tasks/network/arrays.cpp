@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace ensift::tasks {
 namespace {
@@ -91,9 +92,28 @@ Arrays read_idx_pair(const fs::path& images_file, const fs::path& labels_file) {
 /// The dataset that `key` names, or else the first of the `usual` ones that exists; empty if none does.
 std::string dataset_name(const io::Deck& deck, const std::string& key, const io::Hdf5Reader& reader,
                          const std::vector<std::string>& usual) {
-  if (deck.has(key)) return deck.require<std::string>(key);
+  if (const std::vector<std::string> named = deck.words(key); !named.empty()) {
+    if (named.size() > 1) throw deck.error(key, "must name one dataset");
+    return named[0];
+  }
   const auto found = std::ranges::find_if(usual, [&](const std::string& name) { return reader.has(name); });
   return found == usual.end() ? "" : *found;
+}
+
+void read_targets(const io::Hdf5Reader& reader, const std::string& name, const std::string& place, Arrays& arrays) {
+  const fs::path path = fs::path("/") / name;
+  if (std::ranges::count(reader.text_datasets(path.parent_path().string()), path.filename().string()) == 0) {
+    set_targets(reader.read<double>(name), reader.shape(name), place, arrays);
+    return fold_one_hot(arrays.targets);
+  }
+  const std::vector<std::string> labels = reader.texts(name);
+  const std::set<std::string> distinct(labels.begin(), labels.end());
+  std::vector<std::string> classes(distinct.begin(), distinct.end());
+  Indices codes;
+  for (const std::string& label : labels) codes.push_back(std::ranges::lower_bound(classes, label) - classes.begin());
+  set_targets(codes, {std::ssize(codes)}, place, arrays);
+  arrays.targets.columns[0].kind = io::Column::Kind::text;
+  arrays.targets.columns[0].categories = std::move(classes);
 }
 
 std::vector<std::string> usual_names(const std::vector<std::string>& stems, Part part) {
@@ -151,8 +171,7 @@ std::optional<Arrays> read_hdf5_arrays(const io::Deck& deck, const fs::path& fil
 
   const std::string target =
       dataset_name(deck, prefix + "target", reader, usual_names({"y", "Y", "targets", "labels"}, part));
-  if (!target.empty()) set_targets(reader.read<double>(target), reader.shape(target), place(target), arrays);
-  fold_one_hot(arrays.targets);
+  if (!target.empty()) read_targets(reader, target, place(target), arrays);
   return arrays;
 }
 

@@ -66,7 +66,7 @@ std::vector<std::string> feature_names(const io::Deck& deck, const io::Table& ta
 }
 
 /// `data.shape` makes an image of each row. Its pixels then share one mean and scale.
-void shape_rows(const io::Deck& deck, Encoding& encoding) {
+void shape_rows(const io::Deck& deck, const io::Table& table, const Indices& rows, Encoding& encoding) {
   auto sides = deck.require<std::vector<Index>>("data.shape");
   if (sides.size() == 2) sides.push_back(1);
   const Index width = encoding.shape.size();
@@ -79,13 +79,13 @@ void shape_rows(const io::Deck& deck, Encoding& encoding) {
                     width));
   }
   encoding.shape = {static_cast<int>(sides[0]), static_cast<int>(sides[1]), static_cast<int>(sides[2])};
-  double mean = 0;
-  double square = 0;
+  io::Table pixels{.file = table.file, .columns = {{}}, .lines = {}};
   for (const Field& field : encoding.inputs) {
-    mean += field.mean / static_cast<double>(width);
-    square += (field.mean * field.mean + field.scale * field.scale) / static_cast<double>(width);
+    const std::vector<double>& values = table.numbers(field.name);
+    for (const Index row : rows) pixels.columns[0].values.push_back(values[row]);
   }
-  for (Field& field : encoding.inputs) field = {field.name, mean, std::sqrt(square - mean * mean)};
+  const Field shared = fit_number(pixels, "", kalman::indices_of({0, pixels.rows()}));
+  for (Field& field : encoding.inputs) field = {field.name, shared.mean, shared.scale};
 }
 
 }  // namespace
@@ -141,7 +141,7 @@ Encoding fit_table(const io::Deck& deck, const io::Table& table, const std::vect
   }
   if (encoding.inputs.empty()) throw InputError("{} has no column to predict from", table.file.string());
   encoding.shape.channels = static_cast<int>(total_width(encoding.inputs));
-  if (deck.has("data.shape")) shape_rows(deck, encoding);
+  if (deck.has("data.shape")) shape_rows(deck, table, rows, encoding);
   return encoding;
 }
 

@@ -10,7 +10,7 @@ namespace {
 constexpr Index most = 100'000;
 
 kalman::Settings usual_settings(const std::string& method, bool online) {
-  if (method == "layered") return {.members = online ? 2048 : 512, .batch = 32};
+  if (method == "layered") return {.members = online ? 2048 : 1024, .batch = 16};
   if (method == "es") return {.spread = 0.1, .step = {.size = 0.01}};
   return {.spread = 0.3, .noise = {.scale = 0.01}, .precision = kalman::Precision::single};
 }

@@ -35,7 +35,7 @@ Samples windows(const io::Table& table, const Encoding& encoding) {
   samples.targets.setConstant(rows.rows(), samples.count(), std::numeric_limits<double>::quiet_NaN());
   for (Index sample = 0; sample < samples.count(); ++sample) {
     const Index row = target_row(samples, encoding, sample);
-    if (row < rows.cols()) samples.targets.col(sample) = rows.col(row);
+    if (row < rows.cols()) samples.targets.col(sample) = rows.col(row) - rows.col(row - 1);
   }
   return samples;
 }
@@ -44,13 +44,21 @@ Index target_row(const Samples& windows, const Encoding& encoding, Index sample)
   return (windows.starts[sample] + windows.size) / encoding.shape.channels;
 }
 
+Matrix last_rows(const Samples& windows, const Encoding& encoding) {
+  Samples rows = windows;
+  rows.size = encoding.shape.channels;
+  for (Index& start : rows.starts) start += windows.size - rows.size;
+  return rows.take(kalman::indices_of({0, rows.count()})).inputs.cast<double>();
+}
+
 std::vector<Matrix> roll_forward(kalman::LayeredModel& network, const Vector& weights, kalman::Inputs windows,
                                  Index steps) {
   const Index width = network.outputs_per_sample();
   const Index kept = windows.rows() - width;
   std::vector<Matrix> forecasts;
   for (Index step = 0; step < steps; ++step) {
-    forecasts.emplace_back(network.predict(weights, windows).reshaped(width, windows.cols()));
+    const Matrix changes = network.predict(weights, windows).reshaped(width, windows.cols());
+    forecasts.emplace_back(windows.bottomRows(width).cast<double>() + changes);
     windows.topRows(kept) = windows.bottomRows(kept).eval();
     windows.bottomRows(width) = forecasts.back().cast<float>();
   }

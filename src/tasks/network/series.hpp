@@ -2,18 +2,22 @@
 
 #include "encoding.hpp"
 
-// A series is learnt as a map from a window of rows to the next row.
+// A series is learnt as a map from a window of rows to the change that the next row brings. Bounded
+// states could not follow the level itself beyond the range that they were trained on.
 namespace ensift::tasks {
 
 /// Turns the table round if its dates, or its column `t` or `time`, run backwards, and says whether it did.
 bool put_in_time_order(io::Table& table);
 
-/// A sample for every complete window, whose target is the row after it. That is NaN if the row has a gap,
+/// A sample for every complete window, whose target is the change after it. That is NaN before a gap,
 /// or if the window is the last.
 Samples windows(const io::Table& table, const Encoding& encoding);
 
-/// The row of the table that a window's target is.
+/// The row of the table that a window forecasts.
 Index target_row(const Samples& windows, const Encoding& encoding, Index sample);
+
+/// A column for each window.
+Matrix last_rows(const Samples& windows, const Encoding& encoding);
 
 /// The `steps` rows that follow each window, found by feeding forecasts back in: a matrix for each step, with
 /// a column for each window.
