@@ -52,7 +52,9 @@ def main() -> None:
             with h5py.File(data, "w") as file:
                 file["x"], file["y"] = inputs, np.arange(len(inputs)) % 10
             eki, layered = (ensift_rate(data, layers, method) for method in ("eki", "layered"))
-        jax, torch = (time_peer(peer, layers, inputs[:BATCH], PEER_MEMBERS).result for peer in (jax_rate, torch_rate))
+        jax, torch = (
+            time_peer(peer, layers, inputs[:BATCH], PEER_MEMBERS).result for peer in (jax_rate, torch_rate)
+        )
         peer = max(jax, torch)
         rows.append([name, jax / 1e3, torch / 1e3, eki / 1e3, eki / peer, layered / 1e3, layered / peer])
     print_table(

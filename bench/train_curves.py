@@ -35,8 +35,14 @@ def ensift_curve(folder: Path, method: str) -> Curve:
         with h5py.File(result) as file:
             history = file["history"]
             steps = history["test/step"][:].astype(int) - 1
-            points = [history["evaluations"][:][steps], history["seconds"][:][steps], history["test/accuracy"][:]]
-    return np.vstack([np.column_stack(points), [run["evaluations"], run["training_seconds"], run["test_accuracy"]]])
+            points = [
+                history["evaluations"][:][steps],
+                history["seconds"][:][steps],
+                history["test/accuracy"][:],
+            ]
+    return np.vstack(
+        [np.column_stack(points), [run["evaluations"], run["training_seconds"], run["test_accuracy"]]]
+    )
 
 
 def sgd_curve(folder: Path, epochs: int = 4) -> Curve:
@@ -45,7 +51,9 @@ def sgd_curve(folder: Path, epochs: int = 4) -> Curve:
 
     def read(part: str) -> tuple[torch.Tensor, torch.Tensor]:
         images, labels = (
-            torch.tensor(np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=header))
+            torch.tensor(
+                np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=header)
+            )
             for name, header in [(f"{part}-images-idx3-ubyte.gz", 16), (f"{part}-labels-idx1-ubyte.gz", 8)]
         )
         return (images.reshape(-1, 1, 28, 28) - 33.3) / 78.6, labels.long()

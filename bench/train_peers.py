@@ -91,7 +91,9 @@ def jax_forward(layers: list[str], weights: Callable[[tuple[int, ...]], Any], x:
         if name == "conv":
             kernel = weights((sizes[1], sizes[1], x.shape[3], sizes[0]))
             pads = [(sum(sizes[2:]),) * 2] * 2
-            x = jax.lax.conv_general_dilated(x, kernel, (1, 1), pads, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+            x = jax.lax.conv_general_dilated(
+                x, kernel, (1, 1), pads, dimension_numbers=("NHWC", "HWIO", "NHWC")
+            )
             x = x + weights((sizes[0],))
         elif name == "dense":
             x = x.reshape(len(x), -1)

@@ -13,7 +13,10 @@ from train_peers import torch_network
 
 WINDOW = 24
 SEEDS = range(3)
-SERIES = {"Melbourne": ("series/melbmin.dat", "column1"), "sunspots": ("series/monthly-sunspots.csv", "Sunspots")}
+SERIES = {
+    "Melbourne": ("series/melbmin.dat", "column1"),
+    "sunspots": ("series/monthly-sunspots.csv", "Sunspots"),
+}
 
 
 def adam_rmse(values: npt.NDArray[np.float64], layers: list[str], seed: int) -> float:
@@ -52,7 +55,9 @@ def main() -> None:
     for name, (file, column) in SERIES.items():
         if (path := public_data(file)) is None:
             continue
-        values = (pd.read_csv(path)[column] if path.suffix == ".csv" else pd.Series(np.loadtxt(path))).to_numpy()
+        values = (
+            pd.read_csv(path)[column] if path.suffix == ".csv" else pd.Series(np.loadtxt(path))
+        ).to_numpy()
         for cell in ("elman 16", "gru 16"):
             layers = [cell, "dense 1"]
             options = [path, "--series", column, "--set", f"model.layers={json.dumps(layers)}"]

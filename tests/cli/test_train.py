@@ -115,14 +115,18 @@ def test_images_train_and_predict_as_numpy_does(ensift, idx_deck, tmp_path):
         assert file["history/evaluations"].shape == (60,)
         assert file["history/test/accuracy"][0] < file["history/test/accuracy"][-1]
 
-    predicted = ensift("predict", "bars.result.h5", "idx/t10k-images-idx3-ubyte", "--json", "-o", "p.h5", ranks=3)
+    predicted = ensift(
+        "predict", "bars.result.h5", "idx/t10k-images-idx3-ubyte", "--json", "-o", "p.h5", ranks=3
+    )
     assert predicted.json["accuracy"] == trained["test_accuracy"]
     odds = np.exp(numpy_forward(tmp_path / "bars.result.h5", bars(150, 1)[0][..., None]))
     with h5py.File(tmp_path / "p.h5") as file:
         np.testing.assert_allclose(file["predictions/values"], odds / odds.sum(1, keepdims=True), atol=1e-4)
 
 
-@pytest.mark.parametrize(("method", "loss"), [("eki", "cross-entropy"), ("eki", "squared"), ("es", "cross-entropy")])
+@pytest.mark.parametrize(
+    ("method", "loss"), [("eki", "cross-entropy"), ("eki", "squared"), ("es", "cross-entropy")]
+)
 def test_other_methods_learn_and_count_their_passes(ensift, idx_deck, method, loss):
     options = settings(ensemble_method=method, model_loss=loss, ensemble_members=64, ensemble_batch=48)
     trained = ensift("train", idx_deck, "--json", *options, *settings(data_validation=0, stop_steps=150)).json
@@ -155,17 +159,26 @@ def test_hdf5_images_give_what_idx_files_do(ensift, idx_deck, tmp_path):
 def test_images_in_rows_and_named_classes(ensift, idx_deck, tmp_path):
     images, labels = bars(600)
     names = np.array(["row", "column", "none"])[labels]
-    write_csv(tmp_path / "rows.csv", {"y": names} | {f"p{k}": p for k, p in enumerate(images.reshape(600, -1).T)})
+    write_csv(
+        tmp_path / "rows.csv", {"y": names} | {f"p{k}": p for k, p in enumerate(images.reshape(600, -1).T)}
+    )
     with h5py.File(tmp_path / "named.h5", "w") as file:
         file["x"], file["y"] = images, names.astype("S")
     for data in (["rows.csv", *settings(data_shape=[9, 10])], ["named.h5"]):
-        assert ensift("train", idx_deck, *data, "--target", "y", "--json", "-o", "r").json["test_accuracy"] > 0.95
+        assert (
+            ensift("train", idx_deck, *data, "--target", "y", "--json", "-o", "r").json["test_accuracy"]
+            > 0.95
+        )
         assert np.mean(ensift("predict", "r", data[0], "--json").json["predictions"] == names) > 0.95
 
 
 def test_table_of_classes(ensift, shapes, tmp_path):
     trained = ensift("train", write_csv(tmp_path / "t.csv", shapes), "--target", "kind", "--json").json
-    assert (trained["task"], trained["stopped"], trained["test_samples"]) == ("classification", "converged", 180)
+    assert (trained["task"], trained["stopped"], trained["test_samples"]) == (
+        "classification",
+        "converged",
+        180,
+    )
     assert trained["test_accuracy"] > 0.92
 
     new = {"colour": ["blue", "red", "green"], "x": [0, 0, 3], "y (mm)": [5e7, 5e7, ""]}
@@ -189,7 +202,10 @@ def test_regression_from_hdf5_in_the_datas_units(ensift, tmp_path):
 def test_test_data_never_steer_training(ensift, shapes, tmp_path):
     write_csv(tmp_path / "t.csv", shapes)
     for name, scale in [("a", 1), ("b", -50)]:
-        write_csv(tmp_path / f"{name}.csv", shapes | {"x": scale * shapes["x"], "kind": shapes["kind"][::scale][:1].repeat(900)})
+        write_csv(
+            tmp_path / f"{name}.csv",
+            shapes | {"x": scale * shapes["x"], "kind": shapes["kind"][::scale][:1].repeat(900)},
+        )
         options = settings(data_test_file=f"{name}.csv", history_test=True, stop_steps=30)
         assert ensift("train", "t.csv", "--target", "kind", *options, "-o", name).status == 0
     assert np.array_equal(flat_weights(tmp_path / "a"), flat_weights(tmp_path / "b"))
@@ -218,7 +234,9 @@ def test_online_scores_come_before_learning(ensift, tmp_path):
     random = np.random.default_rng(0)
     noise = {f"x{k}": random.normal(size=1500) for k in range(30)} | {"coin": random.choice(["a", "b"], 1500)}
     options = settings(data_online=True, ensemble_batch=8, ensemble_pool=8, ensemble_members=256)
-    trained = ensift("train", write_csv(tmp_path / "t.csv", noise), "--target", "coin", "--json", *options).json
+    trained = ensift(
+        "train", write_csv(tmp_path / "t.csv", noise), "--target", "coin", "--json", *options
+    ).json
     assert trained["online_accuracy"] == pytest.approx(0.5, abs=0.04)
 
 
@@ -246,7 +264,9 @@ def test_series_forecasts_as_numpy_does(ensift, tmp_path, cell):
 def test_series_that_leaves_its_training_range(ensift, tmp_path):
     rising = 0.2 * np.arange(500) + np.random.default_rng(0).normal(0, 0.05, 500)
     options = settings(data_window=4, stop_steps=100, ensemble_members=128)
-    trained = ensift("train", write_csv(tmp_path / "r.csv", {"v": rising}), "--series", "v", "--json", *options).json
+    trained = ensift(
+        "train", write_csv(tmp_path / "r.csv", {"v": rising}), "--series", "v", "--json", *options
+    ).json
     assert trained["test_rmse"] < trained["persistence_rmse"][0]
 
 
@@ -290,8 +310,15 @@ def test_demo_deck_passes_70_percent(ensift, root, fashion_mnist):
 
 
 @pytest.mark.parametrize(
-    "deck", ["mnist/net1", "mnist/online", "mnist/net1-published", "mnist/online-published", "fashion-mnist/net2",
-             "fashion-mnist/net2-published"]
+    "deck",
+    [
+        "mnist/net1",
+        "mnist/online",
+        "mnist/net1-published",
+        "mnist/online-published",
+        "fashion-mnist/net2",
+        "fashion-mnist/net2-published",
+    ],
 )
 def test_image_decks_run(ensift, root, tmp_path, deck):
     for part in ("train", "t10k"):
@@ -304,9 +331,15 @@ def test_image_decks_run(ensift, root, tmp_path, deck):
 
 @pytest.mark.parametrize(
     ("deck", "file"),
-    [("melbourne/gru", "melbmin.dat"), ("melbourne/elman-published", "melbmin.dat"), ("sunspots/elman", "monthly-sunspots.csv")],
+    [
+        ("melbourne/gru", "melbmin.dat"),
+        ("melbourne/elman-published", "melbmin.dat"),
+        ("sunspots/elman", "monthly-sunspots.csv"),
+    ],
 )
 def test_series_decks_beat_the_last_value(ensift, root, public_data, deck, file):
     options = settings(stop_steps=150, ensemble_members=200)
-    trained = ensift("train", root / f"input/{deck}.toml", public_data / "series" / file, "--json", *options).json
+    trained = ensift(
+        "train", root / f"input/{deck}.toml", public_data / "series" / file, "--json", *options
+    ).json
     assert trained["test_rmse"] < trained["persistence_rmse"][0]

@@ -14,6 +14,16 @@ namespace {
 
 constexpr Index steps_between_checks = 4;
 constexpr Index steps_between_moments = 8;
+constexpr Index samples_for_moments = 32;
+/// A mean whose loss is this many times the checked estimate's is given up.
+constexpr double ruinous_ratio = 10;
+/// The running average weighs step n by n to this power, so its memory is a fixed part of the run so far.
+constexpr double averaging_power = 8;
+/// The share by which a classifier's weights shrink in a step of the least damping.
+constexpr double weight_decay = 1e-3;
+
+/// The weight of the newest value in an average over the last `memory` values, or over all so far.
+double newest_weight(Index step, Index memory) { return 1 / static_cast<double>(std::min(step + 1, memory)); }
 
 /// The state's array "mean" is the ensemble's centre, the estimate is its running average, and "checked" is
 /// the estimate as it was when the mean last proved sound.
@@ -59,9 +69,7 @@ class Layered : public Method {
       move_mean(state, priors, combine(variations, coefficients->cwiseProduct(scales)));
     }
 
-    // The average's memory is a fixed part of the run so far.
-    const double shortness = 8;
-    state.estimate += (shortness + 1) / (static_cast<double>(state.step) + shortness + 1) *
+    state.estimate += (averaging_power + 1) / (static_cast<double>(state.step) + averaging_power + 1) *
                       (state.arrays.at("mean") - state.estimate);
     state.history["damping"].push_back(Thermostat(state).damping());
     return {.loss = mean_loss(outputs, targets)};
@@ -101,7 +109,7 @@ class Layered : public Method {
     if (!std::isfinite(checked_loss))
       throw SolveError("the model's outputs are not finite at step {}", state.step + 1);
     Thermostat thermostat(state);
-    if (loss <= 10 * std::max(checked_loss, state.numbers.at("average_loss"))) {
+    if (loss <= ruinous_ratio * std::max(checked_loss, state.numbers.at("average_loss"))) {
       thermostat.observe(loss, checked_loss);
       state.arrays.at("checked") = state.estimate;
       return outputs;
@@ -117,11 +125,11 @@ class Layered : public Method {
     if (state.step >= steps_between_moments && state.step % steps_between_moments != 0) return priors;
 
     Matrix& mean = state.arrays.at("mean");
-    const Index count = std::min<Index>(inputs.cols(), 32);
+    const Index count = std::min<Index>(inputs.cols(), samples_for_moments);
     const std::vector<Matrix> examples = learning_.model().layer_inputs(mean, inputs.leftCols(count));
     state.evaluations += count;
     for (std::size_t l = 0; l < layers_.size(); ++l) {
-      priors[l].observe_inputs(examples[l], std::max(0.1, 1 / static_cast<double>(state.step + 1)));
+      priors[l].observe_inputs(examples[l], newest_weight(state.step, 10));
       priors[l].set_width(weights_of(layers_[l], mean.data()));
     }
     return priors;
@@ -147,7 +155,7 @@ class Layered : public Method {
       const auto members = static_cast<double>(plans_[l].members);
       if (squares.allFinite()) {
         priors[l].observe_responses(squares(0, l) / members, squares(1, l) / members,
-                                    std::max(0.05, 1 / static_cast<double>(step + 1)));
+                                    newest_weight(step, 20));
       }
       scales.segment(member, variations[l].a.cols())
           .setConstant(priors[l].unit_response() * std::sqrt(plans_[l].share / members));
@@ -173,15 +181,18 @@ class Layered : public Method {
   /// No layer's outputs move by more than half their length, beyond which the responses say nothing.
   void move_mean(State& state, const std::vector<LayerPrior>& priors, Vector change) const {
     if (!change.allFinite()) return;
+    // Once classes are separated, larger logits always lower the loss, and the residuals stop teaching.
+    const double decay =
+        learning_.loss() == SampleLoss::cross_entropy ? weight_decay / Thermostat(state).damping() : 0;
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       auto weights = weights_of(layers_[l], state.arrays.at("mean").data());
       const auto step = weights_of(layers_[l], change.data());
-      const double reach = 0.5 * priors[l].output_length(weights);
+      const double reach = priors[l].output_length(weights) / 2;
       const double length = priors[l].output_length(step);
       const double norm = weights.norm();
       weights += (length > reach ? reach / length : 1) * step;
       // Noise would make a scale-free layer grow without bound.
-      if (layers_[l].scale_free) weights *= norm / weights.norm();
+      weights *= layers_[l].scale_free ? norm / weights.norm() : 1 - decay;
     }
   }
 

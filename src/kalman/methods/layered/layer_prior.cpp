@@ -24,7 +24,7 @@ void for_blocks(const Layer& layer, const Work& work) {
 // The exponents were chosen on held-out training samples. Layers that do more of the work get more of the
 // variance: if the small last layers soak up the residual, the features below them stop improving.
 std::vector<LayerPlan> plan_layers(const std::vector<Layer>& layers, Index members) {
-  const double overhead = 1e4;  // of an evaluation besides its pass, in multiply-adds
+  constexpr double overhead = 1e4;  // of an evaluation besides its pass, in multiply-adds
   Array shares(layers.size());
   Array claims(layers.size());
   for (Index l = 0; l < shares.size(); ++l) {
@@ -62,7 +62,7 @@ void LayerPrior::observe_inputs(const Matrix& examples, double weight) {
   });
 
   // F F' = (A + ridge I)^-1, scaled so that (b . input)^2 is 1 on average for a unit vector x
-  const double ridge = 1 * trace / static_cast<double>(inputs);
+  const double ridge = 4 * trace / static_cast<double>(inputs);
   double response = 0;
   for_blocks(layer_, [&](Index first, Index count) {
     const Matrix identity = Matrix::Identity(count, count);
@@ -90,7 +90,7 @@ double LayerPrior::output_length(const MatrixView& weights) const {
 }
 
 void LayerPrior::set_width(const MatrixView& weights) {
-  const double response = 0.05;
+  constexpr double response = 0.05;  // of logits, or of standardised targets
   const double widest = 0.1 * std::max(output_length(weights), 1e-3);
   width_ = plain_gain_ > 0 ? std::min(widest, response / std::sqrt(plain_gain_)) : widest / 10;
 }

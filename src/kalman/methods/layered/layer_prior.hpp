@@ -19,8 +19,8 @@ struct LayerPlan {
 std::vector<LayerPlan> plan_layers(const std::vector<Layer>& layers, Index members);
 
 /// The distribution from which one layer's variations a b' are drawn: a is uniform on a sphere, and b has the
-/// covariance (A + I trace(A) / n)^-1, where A holds the second moments of the layer's n inputs. So a member
-/// changes the layer's outputs about as much along a weak input as along a strong one.
+/// covariance (A + 4 I trace(A) / n)^-1, where A holds the second moments of the layer's n inputs. So a
+/// member is not spent on the few strongest inputs, such as their mean, and weak ones are not blown up.
 ///
 /// A view of entries in the state, which it borrows.
 class LayerPrior {

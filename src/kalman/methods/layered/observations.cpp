@@ -53,7 +53,7 @@ Observations::Observations(SampleLoss loss, const Matrix& pool_outputs, const Ma
   }
   // Gamma^-1 is the softmax's Hessian diag(q) - qq', taken part of the way from the prediction to the
   // target. At the prediction itself, a confident mistake would have a slope but no curvature.
-  const double toward_target = 0.3;
+  constexpr double toward_target = 0.3;
   shares_ = (targets - (1 - toward_target) * errors).cwiseMax(1e-30);
   roots_ = spread_weights.cwiseProduct(shares_).cwiseSqrt();
   residual_ = roots_.cwiseProduct(errors).cwiseQuotient(shares_);
