@@ -6,7 +6,6 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-
 from harness import print_table, run_ensift, time_peer
 from train_peers import Shape, conv_blocks, deck_layers, jax_rate, torch_rate
 

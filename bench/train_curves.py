@@ -1,4 +1,4 @@
-"""Net 1's test accuracy on MNIST against evaluations and seconds, on one core. Draws docs/train-curves.svg."""
+"""Net 1's test accuracy on MNIST against evaluations and seconds. Draws docs/train-curves.svg."""
 
 import gzip
 import tempfile
@@ -9,10 +9,10 @@ import h5py
 import matplotlib.pyplot as plt
 import numpy as np
 import numpy.typing as npt
-
 from harness import ROOT, print_table, public_data, run_ensift, time_peer
 from train_peers import deck_layers, torch_network
 
+CORES = 2
 EVALUATIONS = 40_000_000
 METHODS = {"layered": "layered (default)", "eki": "eki", "es": "evolution strategy"}
 
@@ -31,7 +31,7 @@ def ensift_curve(folder: Path, method: str) -> Curve:
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch) / "result.h5"
         options = [f"--set={key}={value}" for key, value in settings.items()]
-        run = run_ensift("train", ROOT / "input/mnist/net1.toml", "-o", result, *options).result
+        run = run_ensift("train", ROOT / "input/mnist/net1.toml", "-o", result, *options, ranks=CORES).result
         with h5py.File(result) as file:
             history = file["history"]
             steps = history["test/step"][:].astype(int) - 1
@@ -58,7 +58,7 @@ def sgd_curve(folder: Path, epochs: int = 4) -> Curve:
         )
         return (images.reshape(-1, 1, 28, 28) - 33.3) / 78.6, labels.long()
 
-    torch.set_num_threads(1)
+    torch.set_num_threads(CORES)
     torch.manual_seed(0)
     (images, labels), (test_images, test_labels) = read("train"), read("t10k")
     network = torch_network(deck_layers("mnist/net1.toml"), (28, 28, 1)).to(memory_format=torch.channels_last)
@@ -82,7 +82,7 @@ def sgd_curve(folder: Path, epochs: int = 4) -> Curve:
 def draw(curves: dict[str, Curve]) -> None:
     plt.rcParams["svg.fonttype"] = "none"
     figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
-    for column, (panel, label) in enumerate(zip(panels, ["evaluations", "seconds on one core"])):
+    for column, (panel, label) in enumerate(zip(panels, ["evaluations", f"seconds on {CORES} cores"])):
         for name, curve in curves.items():
             panel.semilogx(curve[:, column], curve[:, 2], label=name)
         panel.set(xlabel=label, yscale="logit", ylim=(0.3, 0.992))
@@ -103,10 +103,10 @@ def main() -> None:
     if (folder := public_data("mnist")) is None:
         return
     curves = {name: ensift_curve(folder, method) for method, name in METHODS.items()}
-    curves["SGD in PyTorch"] = time_peer(sgd_curve, folder).result
+    curves["SGD in PyTorch"] = time_peer(sgd_curve, folder, cores=CORES).result
     draw(curves)
     print_table(
-        "Net 1 on MNIST, one core: evaluations and seconds to pass a test accuracy",
+        f"Net 1 on MNIST, {CORES} cores: evaluations and seconds to pass a test accuracy",
         ["method", "90%", "95%", "97.4%", "at the end"],
         [
             [name, *(first_past(curve, level) for level in (0.9, 0.95, 0.974))]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-
 from harness import ROOT
 
 Shape = tuple[int, int, int]
@@ -121,7 +120,7 @@ def best_rate(work: Callable[[], object], evaluations: int) -> float:
 
 
 def jax_rate(layers: list[str], inputs: Floats, members: int) -> float:
-    """Forward passes alone, jitted: the faster of lax.map and, without convolutions, vmap over the members."""
+    """Forward passes alone, jitted: lax.map over the members, or vmap where that may be faster."""
     import jax
 
     random = np.random.default_rng(0)

@@ -7,7 +7,6 @@ import statistics
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
-
 from harness import print_table, public_data, run_ensift, time_peer
 from train_peers import torch_network
 
@@ -20,7 +19,7 @@ SERIES = {
 
 
 def adam_rmse(values: npt.NDArray[np.float64], layers: list[str], seed: int) -> float:
-    """The same split, scaling, windows and targets as ensift's, keeping the epoch that does best on validation."""
+    """With ensift's split, scaling, windows and targets; keeps the epoch that validates best."""
     import torch
 
     torch.set_num_threads(1)

@@ -2,6 +2,7 @@
 
 #include "stage.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ensift::models {
@@ -170,6 +171,7 @@ Matrix Network::predict_variations(const VectorView& mean, const std::vector<kal
     }
     members += a.cols();
   }
+  std::ranges::reverse(chunks);
 
   Matrix outputs(outputs_per_sample() * inputs.cols(), members);
   pipeline_->set_weights(mean);
@@ -177,10 +179,10 @@ Matrix Network::predict_variations(const VectorView& mean, const std::vector<kal
   for (Index group = 0; group < pipeline_->groups(inputs.cols()); ++group) {
     pipeline_->hold(group);
     Index end = members;
-    for (auto chunk = chunks.rbegin(); chunk != chunks.rend(); ++chunk) {
-      end -= chunk->a.cols();
-      pipeline_->predict_varied(architecture_.blocks[chunk->block].stage, *chunk, group,
-                                outputs.middleCols(end, chunk->a.cols()));
+    for (const VariationChunk& chunk : chunks) {
+      end -= chunk.a.cols();
+      pipeline_->predict_varied(architecture_.blocks[chunk.block].stage, chunk, group,
+                                outputs.middleCols(end, chunk.a.cols()));
     }
   }
   return outputs;

@@ -12,7 +12,7 @@ constexpr Index most = 100'000;
 kalman::Settings usual_settings(const std::string& method, bool online) {
   if (method == "layered") return {.members = online ? 2048 : 1024, .batch = 16};
   if (method == "es") return {.spread = 0.05, .step = {.size = 0.01}};
-  return {.spread = 0.3, .noise = {.scale = 0.01}, .precision = kalman::Precision::single};
+  return {.spread = 0.3, .noise = {.scale = 0.003}, .precision = kalman::Precision::single};
 }
 
 void warn_of_unused_keys(const io::Deck& deck, const std::string& method,

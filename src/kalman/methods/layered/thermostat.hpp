@@ -8,7 +8,7 @@
 namespace ensift::kalman {
 
 /// Sets the damping. The noise of the steps keeps the mean's loss above that of its running average, by more
-/// the less it is damped. The thermostat holds that excess at a set share, which falls as the run goes on.
+/// the less it is damped. The thermostat holds that excess at a set level, which falls as the run goes on.
 ///
 /// A view of entries in the state, which it borrows.
 class Thermostat {
@@ -28,8 +28,9 @@ class Thermostat {
     mean_loss_ += weight * (mean_loss - mean_loss_);
     average_loss_ += weight * (average_loss - average_loss_);
     if (average_loss_ <= 0) return;
-    const double wanted = first_excess / std::sqrt(1 + step_ / cooling_steps);
-    const double error = (mean_loss_ / average_loss_ - 1) / wanted - 1;
+    const double wanted =
+        std::min(excess_share * average_loss_, most_excess) / std::sqrt(1 + step_ / cooling_steps);
+    const double error = (mean_loss_ - average_loss_) / wanted - 1;
     change(rate * std::clamp(error, -1.0, 1.0));
   }
 
@@ -37,7 +38,9 @@ class Thermostat {
   void cool() { change(std::log(4.0)); }
 
  private:
-  static constexpr double first_excess = 0.4;
+  /// The excess at the start: a share of the loss, with a cap for problems whose loss stays high.
+  static constexpr double excess_share = 0.4;
+  static constexpr double most_excess = 0.04;
   static constexpr double cooling_steps = 500;
   static constexpr double smoothing = 0.2;
   /// The most that one observation changes the damping's logarithm.
