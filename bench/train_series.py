@@ -30,9 +30,12 @@ def adam_rmse(values: npt.NDArray[np.float64], layers: list[str], seed: int) -> 
     windows = torch.tensor((values - mean) / scale, dtype=torch.float32).unfold(0, WINDOW + 1, 1)[..., None]
     training, validation, test = windows.tensor_split([validation_start - WINDOW, test_start - WINDOW])
     network = torch_network(layers, (WINDOW, 1, 1))
+    change = float(np.sqrt(np.mean(np.diff(values[:validation_start]) ** 2)) / scale)
 
     def loss(samples: torch.Tensor) -> torch.Tensor:
-        return torch.nn.functional.mse_loss(samples[:, -2] + network(samples[:, :-1]), samples[:, -1])
+        return torch.nn.functional.mse_loss(
+            samples[:, -2] + change * network(samples[:, :-1]), samples[:, -1]
+        )
 
     optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
     best_loss, best_epoch, best_weights = float("inf"), 0, None

@@ -27,13 +27,18 @@ std::optional<Arrays> read_arrays(const io::Deck& deck, const std::filesystem::p
   return arrays;
 }
 
+/// Undoes the fields' scaling, and gives a row for each sample.
+Matrix in_own_units(const std::vector<Field>& fields, const Matrix& scaled) {
+  Matrix values = scaled.transpose();
+  for (Index k = 0; k < values.cols(); ++k)
+    values.col(k) = values.col(k).array() * fields[k].scale + fields[k].mean;
+  return values;
+}
+
 /// Outputs as answers: a row for each sample.
 Matrix decode(const SavedNetwork& saved, const Matrix& outputs) {
-  Matrix values = kalman::expected_targets(saved.loss, outputs).transpose();
-  for (Index k = 0; k < values.cols() && !saved.encoding.classifies(); ++k) {
-    values.col(k) = values.col(k).array() * saved.encoding.targets[k].scale + saved.encoding.targets[k].mean;
-  }
-  return values;
+  if (saved.encoding.classifies()) return kalman::expected_targets(saved.loss, outputs).transpose();
+  return in_own_units(saved.encoding.targets, outputs);
 }
 
 class Predictor {
@@ -63,8 +68,7 @@ class Predictor {
   void apply(const Samples& samples) {
     const Matrix outputs = predict_all(job_.comm, network_, saved_.weights, samples);
     if (!outputs.allFinite()) throw SolveError("the network's outputs for {} are not finite", data_.string());
-    const bool series = saved_.encoding.kind == DataKind::series;
-    prediction_.values = decode(saved_, series ? outputs + last_rows(samples, saved_.encoding) : outputs);
+    prediction_.values = decode(saved_, outputs);
     for (Index sample = 0; sample < samples.count() && saved_.encoding.classifies(); ++sample) {
       outputs.col(sample).maxCoeff(&prediction_.labels.emplace_back());
     }
@@ -85,6 +89,7 @@ class Predictor {
                        encoding.shape.height);
     }
     apply(samples);
+    prediction_.values += in_own_units(encoding.inputs, last_rows(samples, encoding));
     Matrix by_row =
         Matrix::Constant(table.rows(), encoding.shape.channels, std::numeric_limits<double>::quiet_NaN());
     for (Index sample = 0; sample < last; ++sample)
@@ -94,9 +99,10 @@ class Predictor {
 
     const auto horizon = job_.deck.within<Index>("forecast.horizon", 1, 1, 1'000'000);
     const std::vector<Matrix> ahead =
-        roll_forward(network_, saved_.weights, samples.take({last}).inputs, horizon);
+        roll_forward(network_, saved_.weights, encoding, samples.take({last}).inputs, horizon);
     prediction_.forecast.resize(horizon, encoding.shape.channels);
-    for (Index step = 0; step < horizon; ++step) prediction_.forecast.row(step) = decode(saved_, ahead[step]);
+    for (Index step = 0; step < horizon; ++step)
+      prediction_.forecast.row(step) = in_own_units(encoding.inputs, ahead[step]);
   }
 
   const Job& job_;

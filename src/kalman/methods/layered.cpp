@@ -128,8 +128,10 @@ class Layered : public Method {
     const Index count = std::min<Index>(inputs.cols(), samples_for_moments);
     const std::vector<Matrix> examples = learning_.model().layer_inputs(mean, inputs.leftCols(count));
     state.evaluations += count;
+    // A close fit of numbers needs the weak inputs, in which a classifier mostly finds noise.
+    const double ridge = learning_.loss() == SampleLoss::squared ? 0.5 : 4;
     for (std::size_t l = 0; l < layers_.size(); ++l) {
-      priors[l].observe_inputs(examples[l], newest_weight(state.step, 10));
+      priors[l].observe_inputs(examples[l], newest_weight(state.step, 10), ridge);
       priors[l].set_width(weights_of(layers_[l], mean.data()));
     }
     return priors;

@@ -182,9 +182,9 @@ class Loader {
     Encoding encoding{.kind = DataKind::series};
     for (const std::string& name : deck_.words("data.series")) {
       encoding.inputs.push_back(fit_number(table, name, seen(parts.training)));
+      encoding.targets.push_back(fit_changes(table, encoding.inputs.back(), seen(parts.training)));
     }
     if (encoding.inputs.empty()) throw deck_.error("data.series", "must name a column");
-    encoding.targets = encoding.inputs;
     encoding.shape = {static_cast<int>(deck_.within<Index>("data.window", 24, 1, 10'000)), 1,
                       static_cast<int>(encoding.inputs.size())};
 

@@ -95,6 +95,9 @@ SavedNetwork read_network(const io::Hdf5Reader& result) {
                 "model/inputs");
   require_sound(total_width(encoding.targets) == network.architecture.output_count(), result,
                 "model/targets");
+  require_sound(encoding.kind != DataKind::series ||
+                    (std::ssize(encoding.inputs) == row && std::ssize(encoding.targets) == row),
+                result, "model/targets");
   if (result.text("model/loss") != loss_name(network.loss)) network.loss = kalman::SampleLoss::cross_entropy;
 
   std::vector<double> weights;

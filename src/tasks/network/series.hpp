@@ -9,6 +9,9 @@ namespace ensift::tasks {
 /// Turns the table round if its dates, or its column `t` or `time`, run backwards, and says whether it did.
 bool put_in_time_order(io::Table& table);
 
+/// The target for a column: its changes from row to row, scaled by their root mean square in the given rows.
+Field fit_changes(const io::Table& table, const Field& level, const Indices& rows);
+
 /// A sample for every complete window, whose target is the change after it. That is NaN before a gap,
 /// or if the window is the last.
 Samples windows(const io::Table& table, const Encoding& encoding);
@@ -20,9 +23,9 @@ Index target_row(const Samples& windows, const Encoding& encoding, Index sample)
 Matrix last_rows(const Samples& windows, const Encoding& encoding);
 
 /// The `steps` rows that follow each window, found by feeding forecasts back in: a matrix for each step, with
-/// a column for each window.
-std::vector<Matrix> roll_forward(kalman::LayeredModel& network, const Vector& weights, kalman::Inputs windows,
-                                 Index steps);
+/// a column for each window, scaled as the inputs are.
+std::vector<Matrix> roll_forward(kalman::LayeredModel& network, const Vector& weights,
+                                 const Encoding& encoding, kalman::Inputs windows, Index steps);
 
 /// Root mean square errors in the data's units, for forecasts 1 .. `horizon` steps ahead.
 struct ForecastErrors {

@@ -50,7 +50,7 @@ LayerPrior::LayerPrior(State& state, const Layer& layer, Index number)
       plain_gain_(state.numbers[fmt::format("plain_gain_{}", number)]),
       whitened_gain_(state.numbers[fmt::format("whitened_gain_{}", number)]) {}
 
-void LayerPrior::observe_inputs(const Matrix& examples, double weight) {
+void LayerPrior::observe_inputs(const Matrix& examples, double weight, double relative_ridge) {
   const Index inputs = layer_.inputs + 1;
   if (moments_.size() == 0) factor_ = moments_.setZero(std::min(block_inputs, inputs), inputs);
   double trace = 0;
@@ -62,7 +62,7 @@ void LayerPrior::observe_inputs(const Matrix& examples, double weight) {
   });
 
   // F F' = (A + ridge I)^-1, scaled so that (b . input)^2 is 1 on average for a unit vector x
-  const double ridge = 4 * trace / static_cast<double>(inputs);
+  const double ridge = relative_ridge * trace / static_cast<double>(inputs);
   double response = 0;
   for_blocks(layer_, [&](Index first, Index count) {
     const Matrix identity = Matrix::Identity(count, count);

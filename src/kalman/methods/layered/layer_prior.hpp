@@ -19,7 +19,7 @@ struct LayerPlan {
 std::vector<LayerPlan> plan_layers(const std::vector<Layer>& layers, Index members);
 
 /// The distribution from which one layer's variations a b' are drawn: a is uniform on a sphere, and b has the
-/// covariance (A + 4 I trace(A) / n)^-1, where A holds the second moments of the layer's n inputs. So a
+/// covariance (A + r I trace(A) / n)^-1, where A holds the second moments of the layer's n inputs. So a
 /// member is not spent on the few strongest inputs, such as their mean, and weak ones are not blown up.
 ///
 /// A view of entries in the state, which it borrows.
@@ -27,8 +27,8 @@ class LayerPrior {
  public:
   LayerPrior(State& state, const Layer& layer, Index number);
 
-  /// Takes more examples of the layer's inputs into A, with the given weight.
-  void observe_inputs(const Matrix& examples, double weight);
+  /// Takes more examples of the layer's inputs into A, with the given weight, and sets r.
+  void observe_inputs(const Matrix& examples, double weight, double relative_ridge);
   /// Takes in the mean squares by which variations of the present width changed the outputs, plain and
   /// whitened.
   void observe_responses(double plain, double whitened, double weight);
