@@ -124,7 +124,7 @@ ResultWriter::ResultWriter(const parallel::Communicator& comm, const ResultPlace
   comm.broadcast_resized(handles_->draft);
   handles_->agree([&] { check_readable(handles_->draft); });
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Open MPI's I/O needs a session folder, which runs without a launcher share and remove under each other.
+  // One rank has no use for MPI-IO, which needs a scratch folder of its own.
   if (comm.size() > 1) H5Pset_fapl_mpio(access.get(), comm.handle(), MPI_INFO_NULL);
   H5Pset_file_locking(access.get(), false, true);
   // Creating the file empties it, so the first reservation only shows that there is room to do so.

@@ -37,7 +37,7 @@ class Run:
 @pytest.fixture
 def ensift(tmp_path, tmp_path_factory):
     """Runs the program, by default in the test's own folder. One rank runs without a launcher."""
-    # Runs that start together would race to make and remove Open MPI's one session folder.
+    # Launchers that start together would race to make and remove Open MPI's one session folder.
     settings = MPI_SETTINGS | {"OMPI_MCA_orte_tmpdir_base": str(tmp_path_factory.getbasetemp())}
 
     def run(*arguments, ranks=1, cwd=tmp_path, timeout=120, stdin="", env=None):
