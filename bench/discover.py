@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pysindy
@@ -16,7 +16,7 @@ from harness import print_table, public_data, run_ensift, time_peer
 from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Equations = dict[str, str]
 Terms = set[tuple[str, str]]
 
@@ -106,7 +106,7 @@ def chaotic(systems: list[Any], seed: int) -> Iterator[list[object]]:
 
 
 def textbook(systems: list[Any], seed: int) -> Iterator[list[object]]:
-    """One record of 512 samples with noise on each in proportion. A model passes if its curve has R^2 > 0.9."""
+    """One record of 512 samples with proportional noise. A model passes if its curve has R^2 > 0.9."""
     time = np.linspace(0, 10, 512)
     clean = [[curve(system["equations"], start, time) for start in system["starts"]] for system in systems]
     for noise in TEXTBOOK_NOISE:

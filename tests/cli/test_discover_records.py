@@ -1,4 +1,4 @@
-"""Records as people have them: odd units, gaps, constant columns, noise, and terms that are no polynomials."""
+"""Records as people have them: odd units, gaps, constant columns, noise, and terms beyond polynomials."""
 
 import numpy as np
 import pytest

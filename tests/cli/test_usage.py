@@ -17,6 +17,8 @@ def test_unknown_command_is_one_message(ensift, ranks):
 
 def test_runs_side_by_side_all_keep_their_results(ensift, root, tmp_path):
     with ThreadPoolExecutor(6) as pool:
-        runs = list(pool.map(lambda _: ensift("discover", root / "input/lorenz/clean.csv", "--json"), range(18)))
+        runs = list(
+            pool.map(lambda _: ensift("discover", root / "input/lorenz/clean.csv", "--json"), range(18))
+        )
     assert len({run.json["result"] for run in runs}) == 18
     assert len(list(tmp_path.iterdir())) == 18
