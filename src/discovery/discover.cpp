@@ -5,13 +5,15 @@
 #include "assessment.hpp"
 #include "conserved.hpp"
 #include "form_estimator.hpp"
-#include "samples/thinning.hpp"
+#include "samples/screening.hpp"
 #include "shapes/beyond_polynomials.hpp"
 #include "tall/tall_form.hpp"
 #include "trajectory/settlement.hpp"
 
 namespace ensift::discovery {
 namespace {
+
+constexpr double most_library_terms = 2e6;
 
 FormEstimator estimator_for(const Form& form, const Selection& selection) {
   std::vector<regression::Criterion> criteria;
@@ -50,6 +52,12 @@ std::vector<std::string> library_variables(const Records& records, const Setting
         fmt::format("the column '{}' is constant at {}, so no term uses it", names[j], values(0)));
     if (j < records.state_count() && records.rates[j].size() == 0) knowledge.equations[j].library.emplace();
   }
+  if (settings.degree && monomial_count(std::ssize(varying), *settings.degree) > most_library_terms) {
+    throw InputError(
+        "degree {} in {} variables makes {:.3g} terms, and the limit is {:.0f}; lower the degree",
+        *settings.degree, varying.size(), monomial_count(std::ssize(varying), *settings.degree),
+        most_library_terms);
+  }
   return varying;
 }
 
@@ -67,7 +75,8 @@ Discovery discover(const Form& form, const Knowledge& knowledge, const Settings&
 Discovery discover(const parallel::Communicator& comm, const Records& all_records, Knowledge knowledge,
                    const Settings& settings, Progress& progress) {
   std::vector<std::string> warnings;
-  const std::optional<Records> fewer = thinned_to_white_noise(all_records);
+  std::optional<Records> fewer = without_spikes(all_records, warnings);
+  if (auto thinned = thinned_to_white_noise(fewer ? *fewer : all_records)) fewer = std::move(thinned);
   const Records& records = fewer ? *fewer : all_records;
   const std::vector<Noise> noise = noise_of_states(records);
   const auto owned_form =

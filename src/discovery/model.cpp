@@ -28,10 +28,15 @@ Expression Term::slope(Index constant) const {
   return with_values(symbolic::derivative(shape, constants[constant].name), constants);
 }
 
-double monomial_cost(Index variables, int degree) {
+double monomial_count(Index variables, int degree) {
   double count = 1;
   for (int d = 1; d <= degree; ++d) count *= static_cast<double>(variables + d) / d;
-  return 2 * std::log(std::max(count, static_cast<double>(variables + 1))) + degree;
+  return count;
+}
+
+double monomial_cost(Index variables, int degree) {
+  // A constant is no likelier than a linear term.
+  return 2 * std::log(monomial_count(variables, std::max(degree, 1))) + degree;
 }
 
 std::vector<Term> monomial_terms(std::vector<std::string> variables, int degree) {

@@ -96,6 +96,26 @@ def test_gap(discover):
     assert says(result, "gap")
 
 
+def test_spikes(discover):
+    columns = with_noise(oscillator(), 0.01)
+    columns["x"][[100, 420, 777]] += [5, -3, 1]
+    result = discover(columns).json
+    assert_equations(result["equations"], OSCILLATOR, 0.05)
+    assert says(result, "3 samples are spikes")
+
+
+def test_noise_from_a_slow_filter(discover):
+    columns = simulate(OSCILLATOR, (2, 0), np.linspace(0, 20, 20000))
+    for state, noise in zip("xy", np.random.default_rng(0).standard_normal((2, 20000))):
+        columns[state] += 0.005 * np.convolve(noise, np.hanning(15), "same")
+    assert_equations(discover(columns).json["equations"], OSCILLATOR, 0.05)
+
+
+def test_too_large_a_library_is_refused(discover):
+    columns = {f"x{k}": np.sin(k + 0.1 * k * np.arange(50)) for k in range(1, 30)}
+    assert "lower the degree" in discover({"t": np.arange(50)} | columns, "--degree", 12).refusal
+
+
 def test_rows_in_reverse_order(discover):
     columns = {name: values[::-1] for name, values in oscillator().items()}
     assert_equations(discover(columns).json["equations"], OSCILLATOR, 1e-6)

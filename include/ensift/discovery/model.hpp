@@ -40,6 +40,8 @@ struct Term {
   [[nodiscard]] Expression slope(Index constant) const;
 };
 
+/// How many monomials there are up to `degree`.
+double monomial_count(Index variables, int degree);
 /// The cost of a monomial: twice the logarithm of how many are at least as plain, plus its degree.
 double monomial_cost(Index variables, int degree);
 /// The monomials of exactly `degree`, in an order that does not depend on that of `variables`.

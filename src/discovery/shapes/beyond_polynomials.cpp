@@ -150,6 +150,8 @@ bool go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, b
     return !is_noise(rss, selection.accuracy[i], form.rows()) && rss > solver_error * selection.sizes[i];
   };
 
+  // Many equations share the effort of a few, which bounds the time spent on data that nothing fits.
+  const double effort = search_effort * std::min(1.0, std::pow(3.0 / static_cast<double>(best.size()), 2));
   std::optional<Explorer> explorer;
   for (Index i = 0; i < std::ssize(selection.rankings); ++i) {
     Ranking& ranking = selection.rankings[i];
@@ -160,7 +162,7 @@ bool go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, b
     // A short polynomial that fits long records down to their noise is seldom beaten.
     const bool doubtful = unexplained(i) || best[i].terms.size() >= long_polynomial ||
                           form.records().samples.rows() < long_record;
-    merge(ranking, explorer->search(i, ranking, doubtful ? search_effort : search_effort / 20));
+    merge(ranking, explorer->search(i, ranking, doubtful ? effort : effort / 20));
   }
   if (!explorer) return false;
   selection.accuracy = form.accuracy(rates_of(selection.best()));
@@ -171,7 +173,7 @@ bool go_beyond_polynomials(const SampleForm& form, const Knowledge& knowledge, b
                                                  best[i].parameter_count()) > Index{long_polynomial}))
       continue;
     explorer->offer_time();
-    merge(ranking, explorer->search(i, ranking, search_effort));
+    merge(ranking, explorer->search(i, ranking, effort));
   }
   return true;
 }

@@ -1,0 +1,110 @@
+#include "samples/screening.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "samples/stencils.hpp"
+#include "samples/windows.hpp"
+
+namespace ensift::discovery {
+namespace {
+
+/// What is left of a window's half-width still resolves the fastest state well.
+constexpr Index least_half_width = 8;
+constexpr Index shortest_segment = 12;
+/// White noise is the same at every stride, to within this factor.
+constexpr double same_level = 1.5;
+
+/// In standard deviations of the noise: the roughness around a spike, and what is left of that without it.
+constexpr double spike_size = 10;
+constexpr double smooth_size = 4;
+constexpr Index spike_reach = 4;
+
+bool any_rate_measured(const Records& records) {
+  return std::ranges::any_of(records.rates, [](const Vector& rate) { return rate.size() > 0; });
+}
+
+template <class Keeps>
+Records keeping(const Records& records, const Keeps& keeps) {
+  Records fewer{records.states,           records.inputs, records.time, {}, records.rates, {},
+                records.record_of_segment};
+  Indices kept;
+  for (const parallel::Range& segment : records.segments) {
+    const Index begin = std::ssize(kept);
+    for (Index k = segment.begin; k < segment.end; ++k) {
+      if (keeps(segment, k)) kept.push_back(k);
+    }
+    fewer.segments.push_back({begin, std::ssize(kept)});
+  }
+  fewer.samples = records.samples(kept, Eigen::all);
+  return fewer;
+}
+
+Records every(Index stride, const Records& records) {
+  return keeping(records, [&](const parallel::Range& segment, Index k) {
+    return (k - segment.begin) % std::clamp<Index>(segment.size() / shortest_segment, 1, stride) == 0;
+  });
+}
+
+/// The highest difference of a state over `samples`, scaled to be as large as white noise is.
+double roughness(const Records& records, Index state, const Indices& samples) {
+  const Vector times = records.times()(samples).array() - records.times()(samples.front());
+  const Vector values = records.samples(samples, state).array() - records.samples(samples.front(), state);
+  return std::abs(divided_difference(times / times.maxCoeff()).normalized().dot(values));
+}
+
+bool is_spike(const Records& records, Index state, const Noise& noise, Index k) {
+  const auto values = records.samples.col(state).segment(k - 1, 3);
+  // Few samples pass this cheap test, which any spike worth the name does.
+  const double before = values(1) - values(0);
+  const double after = values(1) - values(2);
+  if (before * after <= 0) return false;
+  const double level = std::sqrt(noise.variances(values)(1));
+  if (std::min(std::abs(before), std::abs(after)) < smooth_size * level) return false;
+  Indices samples;
+  for (Index other = k - spike_reach; other <= k + spike_reach; ++other) samples.push_back(other);
+  const double with = roughness(records, state, samples);
+  std::erase(samples, k);
+  const double without = roughness(records, state, samples);
+  return with > spike_size * level && without < smooth_size * level;
+}
+
+}  // namespace
+
+std::optional<Records> without_spikes(const Records& records, std::vector<std::string>& warnings) {
+  if (any_rate_measured(records)) return std::nullopt;
+  const std::vector<Noise> noise = noise_of_states(records);
+  std::set<Index> spikes;
+  for (const parallel::Range& segment : records.segments) {
+    for (Index i = 0; i < records.state_count(); ++i) {
+      for (Index k = segment.begin + spike_reach; k < segment.end - spike_reach; ++k) {
+        if (is_spike(records, i, noise[i], k)) spikes.insert(k);
+      }
+    }
+  }
+  if (spikes.empty()) return std::nullopt;
+  warnings.push_back(
+      fmt::format("{} samples are spikes far outside the noise and are skipped, the first at time {}",
+                  spikes.size(), records.times()(*spikes.begin())));
+  return keeping(records, [&](const parallel::Range&, Index k) { return !spikes.contains(k); });
+}
+
+std::optional<Records> thinned_to_white_noise(const Records& records) {
+  if (any_rate_measured(records)) return std::nullopt;
+  std::vector<Noise> noise = noise_of_states(records);
+  const Index longest = choose_half_width(records, noise) / least_half_width;
+  if (longest < 2) return std::nullopt;
+  const std::vector<Noise> apart = noise_of_states(every(longest, records));
+  const auto is_white = [](const Noise& near, const Noise& far) {
+    return far.level() <= same_level * near.level();
+  };
+
+  std::optional<Records> fewer;
+  for (Index stride = 2; !std::ranges::equal(noise, apart, is_white); stride *= 2) {
+    fewer = every(std::min(stride, longest), records);
+    noise = noise_of_states(*fewer);
+  }
+  return fewer;
+}
+
+}  // namespace ensift::discovery
