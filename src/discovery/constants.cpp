@@ -3,12 +3,17 @@
 #include <ensift/symbolic/algebra.hpp>
 
 #include <algorithm>
+#include <numbers>
 
 namespace ensift::discovery {
 namespace {
 
 /// The data cannot tell apart values within this many standard errors.
 constexpr double indistinct = 3.5;
+/// An instrument's systematic errors shift a constant this far, whatever its standard error. It then takes
+/// its plain value unless that costs as much as doubling such errors would.
+constexpr double close_share = 2e-3;
+constexpr double doubled_misfit = 2 * rows_of_systematic_error * std::numbers::ln2;
 
 struct Place {
   Index equation;
@@ -32,6 +37,10 @@ std::vector<Place> places_of(const Model& model) {
 double errors_apart(const Constant& constant, double value, double other_error = 0) {
   return std::abs(constant.value - value) /
          (std::hypot(constant.standard_error, other_error) + 3e-7 * std::abs(value));
+}
+
+bool is_close(const Constant& constant, double value) {
+  return std::abs(constant.value - value) < close_share * std::abs(value);
 }
 
 Constraint equality(const Model& model, const Place& a, const Place& b) {
@@ -73,7 +82,8 @@ bool snap_one(Model& model, double& misfit, Estimator& estimator,
   for (const Place& place : places_of(model)) {
     for (const double value : place.in(model).plain) {
       const double distance = errors_apart(place.in(model), value);
-      if (distance < indistinct) near.emplace(distance, std::pair(place, value));
+      if (distance < indistinct || is_close(place.in(model), value))
+        near.emplace(distance, std::pair(place, value));
     }
   }
   for (const auto& [distance, choice] : near) {
@@ -81,7 +91,9 @@ bool snap_one(Model& model, double& misfit, Estimator& estimator,
     const double trial_misfit = estimator.fit(trial, constraints);
     // On exact data the last digits are the solver's, and the misfit cannot be trusted with them.
     const bool all_but_equal = std::abs(choice.first.in(model).value - choice.second) < 1e-6;
-    if (trial_misfit < misfit + indistinct * indistinct || (all_but_equal && std::isfinite(trial_misfit))) {
+    const double allowance =
+        is_close(choice.first.in(model), choice.second) ? doubled_misfit : indistinct * indistinct;
+    if (trial_misfit < misfit + allowance || (all_but_equal && std::isfinite(trial_misfit))) {
       std::tie(model, misfit) = std::pair(trial, trial_misfit);
       return true;
     }

@@ -14,6 +14,9 @@ constexpr Index least_half_width = 8;
 constexpr Index shortest_segment = 12;
 /// White noise is the same at every stride, to within this factor.
 constexpr double same_level = 1.5;
+/// Differences this large against the spread are the signal's.
+constexpr double signal_share = 0.1;
+constexpr Index fewest_for_plateau = 500;
 
 /// In standard deviations of the noise: the roughness around a spike, and what is left of that without it.
 constexpr double spike_size = 10;
@@ -66,7 +69,22 @@ bool is_spike(const Records& records, Index state, const Noise& noise, Index k) 
   const double with = roughness(records, state, samples);
   std::erase(samples, k);
   const double without = roughness(records, state, samples);
-  return with > spike_size * level && without < smooth_size * level;
+  // At a smooth peak the steps to either side are far larger than the roughness.
+  return with > std::max(spike_size * level, 0.3 * std::min(std::abs(before), std::abs(after))) &&
+         without < smooth_size * level;
+}
+
+bool is_white(const Noise& near, const Noise& far) { return far.level() <= same_level * near.level(); }
+
+/// The least stride past which the noise stops growing, or 1 if the signal shows first.
+Index stride_of_plateau(const Records& records, std::vector<Noise> near) {
+  for (Index stride = 1; records.samples.rows() / stride >= fewest_for_plateau; stride *= 2) {
+    std::vector<Noise> far = noise_of_states(every(2 * stride, records));
+    if (std::ranges::any_of(far, [](const Noise& n) { return n.level() > signal_share * n.spread; })) break;
+    if (std::ranges::equal(near, far, is_white)) return stride;
+    near = std::move(far);
+  }
+  return 1;
 }
 
 }  // namespace
@@ -92,12 +110,11 @@ std::optional<Records> without_spikes(const Records& records, std::vector<std::s
 std::optional<Records> thinned_to_white_noise(const Records& records) {
   if (any_rate_measured(records)) return std::nullopt;
   std::vector<Noise> noise = noise_of_states(records);
-  const Index longest = choose_half_width(records, noise) / least_half_width;
+  // Strong filtered noise passes for a fast state, and then the half-width is no guide.
+  const Index longest =
+      std::max(choose_half_width(records, noise) / least_half_width, stride_of_plateau(records, noise));
   if (longest < 2) return std::nullopt;
   const std::vector<Noise> apart = noise_of_states(every(longest, records));
-  const auto is_white = [](const Noise& near, const Noise& far) {
-    return far.level() <= same_level * near.level();
-  };
 
   std::optional<Records> fewer;
   for (Index stride = 2; !std::ranges::equal(noise, apart, is_white); stride *= 2) {
