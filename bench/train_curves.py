@@ -4,6 +4,7 @@ import gzip
 import tempfile
 import time
 from pathlib import Path
+from typing import TypeAlias
 
 import h5py
 import matplotlib.pyplot as plt
@@ -17,7 +18,7 @@ EVALUATIONS = 40_000_000
 METHODS = {"layered": "layered (default)", "eki": "eki", "es": "evolution strategy"}
 
 #: Rows of (evaluations, seconds, accuracy).
-Curve = npt.NDArray[np.float64]
+Curve: TypeAlias = npt.NDArray[np.float64]
 
 
 def ensift_curve(folder: Path, method: str) -> Curve:

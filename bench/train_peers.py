@@ -3,14 +3,14 @@
 import time
 import tomllib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 from harness import ROOT
 
 Shape = tuple[int, int, int]
-Floats = npt.NDArray[np.float32]
+Floats: TypeAlias = npt.NDArray[np.float32]
 
 
 def deck_layers(deck: str) -> list[str]:

@@ -100,7 +100,8 @@ std::string dataset_name(const io::Deck& deck, const std::string& key, const io:
   return found == usual.end() ? "" : *found;
 }
 
-void read_targets(const io::Hdf5Reader& reader, const std::string& name, const std::string& place, Arrays& arrays) {
+void read_targets(const io::Hdf5Reader& reader, const std::string& name, const std::string& place,
+                  Arrays& arrays) {
   const fs::path path = fs::path("/") / name;
   if (std::ranges::count(reader.text_datasets(path.parent_path().string()), path.filename().string()) == 0) {
     set_targets(reader.read<double>(name), reader.shape(name), place, arrays);
@@ -110,7 +111,8 @@ void read_targets(const io::Hdf5Reader& reader, const std::string& name, const s
   const std::set<std::string> distinct(labels.begin(), labels.end());
   std::vector<std::string> classes(distinct.begin(), distinct.end());
   Indices codes;
-  for (const std::string& label : labels) codes.push_back(std::ranges::lower_bound(classes, label) - classes.begin());
+  for (const std::string& label : labels)
+    codes.push_back(std::ranges::lower_bound(classes, label) - classes.begin());
   set_targets(codes, {std::ssize(codes)}, place, arrays);
   arrays.targets.columns[0].kind = io::Column::Kind::text;
   arrays.targets.columns[0].categories = std::move(classes);
