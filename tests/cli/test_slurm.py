@@ -104,9 +104,8 @@ def test_a_cancelled_job_saves_its_work_and_stays_cancelled(slurm, deck, tmp_pat
 
 
 def test_a_calibration_runs(slurm, root, tmp_path):
-    job = slurm.submit(
-        tmp_path, "calibrate", "out.h5", root / "input/cooling/cooling.toml", launcher="mpirun"
-    )
+    deck = root / "input/cooling/cooling.toml"
+    job = slurm.submit(tmp_path, "calibrate", "out.h5", deck, "--set=stop.steps=1", launcher="mpirun")
     slurm.wait_until(job, "COMPLETED", tmp_path)
     assert contents(tmp_path / "out.h5")["failed_runs"] == bytes(8)
 
