@@ -3,7 +3,7 @@
 #include <ensift/kalman/learning.hpp>
 #include <ensift/kalman/solve.hpp>
 
-#include "methods/layered/observations.hpp"
+#include "methods/layered/weighted_batch.hpp"
 #include "support/matrices.hpp"
 
 namespace ensift::kalman {
@@ -28,7 +28,7 @@ TEST(KalmanCoefficients, SolveTheDampedSystemInEitherSpace) {
   }
 }
 
-TEST(Observations, StandForThePoolWithoutBias) {
+TEST(WeightedBatch, StandForThePoolWithoutBias) {
   const Matrix outputs = 3 * test::normal_matrix(3, 12, 1);
   const Matrix targets = Matrix::Identity(3, 3).replicate(1, 4);
   const Matrix change = test::normal_matrix(3, 12, 2);
@@ -36,7 +36,7 @@ TEST(Observations, StandForThePoolWithoutBias) {
     constexpr std::uint32_t draws = 1000;
     double slope = 0;
     for (std::uint32_t step = 0; step < draws; ++step) {
-      const Observations batch(loss, outputs, targets, 5, {.step = step});
+      const WeightedBatch batch(loss, outputs, targets, 5, {.step = step});
       ASSERT_EQ(batch.samples().size(), 5);
       Vector response = change(Eigen::all, batch.samples()).reshaped();
       batch.whiten(response);

@@ -2,8 +2,8 @@
 // each member differs from the mean in one layer, by a matrix of rank one. Such a member costs a fraction of
 // a full pass, is never stored or sent, and tells how sensitive its layer is.
 #include "layered/layer_prior.hpp"
-#include "layered/observations.hpp"
 #include "layered/thermostat.hpp"
+#include "layered/weighted_batch.hpp"
 #include "registry.hpp"
 
 #include <ensift/core/errors.hpp>
@@ -48,8 +48,8 @@ class Layered : public Method {
     state.samples_seen += pool;
     const Matrix targets = learning_.source().targets();
     const Matrix outputs = screen(state, targets);
-    const Observations batch(learning_.loss(), outputs, targets, settings_.batch,
-                             problem_.stream(Draw::selection, state.step));
+    const WeightedBatch batch(learning_.loss(), outputs, targets, settings_.batch,
+                              problem_.stream(Draw::selection, state.step));
     const Inputs inputs = learning_.source().take(batch.samples()).inputs;
 
     std::vector<LayerPrior> priors = adapt_priors(state, inputs);
@@ -138,7 +138,7 @@ class Layered : public Method {
   }
 
   /// Turns outputs into responses Y, and returns the factor by which each member was scaled.
-  Vector whiten_responses(Index step, const Observations& batch, const std::vector<Variations>& variations,
+  Vector whiten_responses(Index step, const WeightedBatch& batch, const std::vector<Variations>& variations,
                           std::vector<LayerPrior>& priors, Matrix& responses) const {
     Matrix squares = Matrix::Zero(2, std::ssize(layers_));
     for (Index l = 0, member = 0; l < squares.cols(); ++l) {

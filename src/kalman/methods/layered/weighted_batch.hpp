@@ -7,12 +7,12 @@
 namespace ensift::kalman {
 
 /// A batch picked from a larger pool, as observations with unit noise of the mean model's outputs.
-class Observations {
+class WeightedBatch {
  public:
   /// Picks `count` of the pool's samples, each with a chance in proportion to the size of its residual, and
   /// weighs it by the inverse of that chance, so that the batch stands for the pool without bias.
-  Observations(SampleLoss loss, const Matrix& pool_outputs, const Matrix& pool_targets, Index count,
-               const RandomStream& stream);
+  WeightedBatch(SampleLoss loss, const Matrix& pool_outputs, const Matrix& pool_targets, Index count,
+                const RandomStream& stream);
 
   /// Their places in the pool.
   [[nodiscard]] const Indices& samples() const { return samples_; }

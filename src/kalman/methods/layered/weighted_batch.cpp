@@ -1,4 +1,4 @@
-#include "observations.hpp"
+#include "weighted_batch.hpp"
 
 #include <ensift/kalman/ensemble.hpp>
 
@@ -23,8 +23,8 @@ Vector inclusion_chances(const Vector& scores, Index count) {
 
 }  // namespace
 
-Observations::Observations(SampleLoss loss, const Matrix& pool_outputs, const Matrix& pool_targets,
-                           Index count, const RandomStream& stream)
+WeightedBatch::WeightedBatch(SampleLoss loss, const Matrix& pool_outputs, const Matrix& pool_targets,
+                             Index count, const RandomStream& stream)
     : width_(pool_outputs.rows()) {
   const Matrix expected = expected_targets(loss, pool_outputs);
   Vector scores = (pool_targets - expected).colwise().norm();
@@ -59,7 +59,7 @@ Observations::Observations(SampleLoss loss, const Matrix& pool_outputs, const Ma
   residual_ = roots_.cwiseProduct(errors).cwiseQuotient(shares_);
 }
 
-void Observations::whiten(Eigen::Ref<Vector> change) const {
+void WeightedBatch::whiten(Eigen::Ref<Vector> change) const {
   for (Index first = 0; first < shares_.size(); first += width_) {
     auto sample = change.segment(first, width_);
     sample.array() -= sample.dot(shares_.segment(first, width_));
