@@ -131,6 +131,17 @@ def test_records_of_different_lengths(discover, ensift, tmp_path):
     assert "'trajectory'" in discover(unmarked).refusal
 
 
+def test_columns_of_remarks_and_empty_ones(ensift, tmp_path):
+    header, *rows = write_csv(tmp_path / "data.csv", oscillator()).read_text().splitlines()
+    (tmp_path / "data.csv").write_text(
+        "\n".join([header + ",note,spare", *(row + ",checked," for row in rows)])
+    )
+    result = ensift("discover", "data.csv", "--json").json
+    assert_equations(result["equations"], OSCILLATOR, 1e-6)
+    assert says(result, "'note' holds no numbers")
+    assert says(result, "'spare' holds no numbers")
+
+
 def test_too_short_a_record(discover):
     assert "minimum length is 10 rows" in discover(oscillator(rows=5)).refusal
 

@@ -37,6 +37,16 @@ bool is_ordered(const io::Column& column, const io::Column* trajectory) {
   return column.kind != io::Column::Kind::text && (rises == 0 || falls == 0);
 }
 
+/// A column in which some cell so much as starts like a number is a state with bad cells, and is refused
+/// later.
+bool holds_no_numbers(const io::Column& column) {
+  if (column.kind != io::Column::Kind::text)
+    return std::ranges::all_of(column.values, [](double value) { return std::isnan(value); });
+  return std::ranges::all_of(column.categories, [](const std::string& cell) {
+    return std::isalpha(static_cast<unsigned char>(cell[0])) != 0;
+  });
+}
+
 std::string find_time(const io::Table& table, const ColumnRoles& roles, const io::Column* trajectory) {
   if (!roles.time.empty()) return table.column(roles.time).name;
   // `t` comes before `T`, which is as often a temperature.
@@ -73,7 +83,7 @@ Layout find_layout(const io::Table& table, const ColumnRoles& roles) {
     const bool is_rate = name.ends_with("_t") && table.find(name.substr(0, name.size() - 2)) != nullptr;
     if (roles.states.empty() && !is_rate && name != layout.time && &column != trajectory &&
         !lists(roles.inputs, name)) {
-      layout.states.push_back(name);
+      (holds_no_numbers(column) ? layout.ignored : layout.states).push_back(name);
     }
   }
   if (layout.states.empty())

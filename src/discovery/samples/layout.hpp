@@ -13,6 +13,8 @@ struct Layout {
   std::vector<std::string> inputs;
   /// For each state, the column of its measured rate or an empty name.
   std::vector<std::string> rates;
+  /// Columns of remarks, and empty ones.
+  std::vector<std::string> ignored = {};
 };
 
 Layout find_layout(const io::Table& table, const ColumnRoles& roles);

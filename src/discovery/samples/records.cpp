@@ -165,6 +165,9 @@ Records make_records(const std::vector<io::Table>& tables, const ColumnRoles& ro
   for (const io::Table& table : tables) {
     const Layout layout = find_layout(table, roles);
     sources.push_back(source_of(table, layout, first));
+    for (const std::string& name : layout.ignored)
+      warnings.push_back(
+          fmt::format("{}: the column '{}' holds no numbers and is left out", table.file.string(), name));
     for (auto& [name, rows] : complete_rows(sources.back(), layout, warnings)) {
       Run record{std::ssize(sources) - 1, record_count++, std::move(rows)};
       if (pointwise) {
@@ -182,7 +185,7 @@ Records make_records(const std::vector<io::Table>& tables, const ColumnRoles& ro
         tables.front().file.string(), fewest_samples, shortest_segment);
   }
   if (!pointwise) undo_rounding_of_time(records);
-  if (const Index gaps = std::ssize(runs) - record_count; gaps > 0 && warnings.empty()) {
+  if (const Index gaps = std::ssize(runs) - record_count; gaps > 0) {
     warnings.push_back(
         fmt::format("time has {} gap{}, across which nothing is fitted", gaps, gaps == 1 ? "" : "s"));
   }
