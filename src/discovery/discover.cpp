@@ -13,8 +13,6 @@
 namespace ensift::discovery {
 namespace {
 
-constexpr double most_library_terms = 2e6;
-
 FormEstimator estimator_for(const Form& form, const Selection& selection) {
   std::vector<regression::Criterion> criteria;
   for (std::size_t i = 0; i < selection.rankings.size(); ++i) {
@@ -51,12 +49,6 @@ std::vector<std::string> library_variables(const Records& records, const Setting
     warnings.push_back(
         fmt::format("the column '{}' is constant at {}, so no term uses it", names[j], values(0)));
     if (j < records.state_count() && records.rates[j].size() == 0) knowledge.equations[j].library.emplace();
-  }
-  if (settings.degree && monomial_count(std::ssize(varying), *settings.degree) > most_library_terms) {
-    throw InputError(
-        "degree {} in {} variables makes {:.3g} terms, and the limit is {:.0f}; lower the degree",
-        *settings.degree, varying.size(), monomial_count(std::ssize(varying), *settings.degree),
-        most_library_terms);
   }
   return varying;
 }

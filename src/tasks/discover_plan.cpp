@@ -27,12 +27,10 @@ Plan plan_for(const std::vector<std::string>& equations, Index rows, double term
 
 Plan plan_discovery(const parallel::Communicator& comm, const discovery::Records& records,
                     const discovery::Settings& settings) {
-  // There are (n + p)! / (n! p!) monomials of n variables up to degree p.
-  const auto variables = static_cast<double>(records.samples.cols() - (settings.explicit_time ? 0 : 1));
-  double terms = 1;
-  for (int p = 1; p <= settings.degree.value_or(most_grown_degree); ++p) terms *= (variables + p) / p;
+  const Index variables = records.samples.cols() - (settings.explicit_time ? 0 : 1);
+  double terms = discovery::monomial_count(variables, settings.degree.value_or(most_grown_degree));
   if (!settings.degree)
-    terms = std::min(terms, std::max(most_factored_terms, (variables + 1) * (variables + 2) / 2));
+    terms = std::min(terms, std::max(most_factored_terms, discovery::monomial_count(variables, 2)));
   const auto samples = static_cast<double>(records.samples.size());
   return plan_for(records.states, records.split ? records.split->total : records.samples.rows(), terms,
                   (2 + 2.0 / comm.size()) * samples);

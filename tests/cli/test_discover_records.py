@@ -113,7 +113,7 @@ def test_noise_from_a_slow_filter(discover):
 
 def test_too_large_a_library_is_refused(discover):
     columns = {f"x{k}": np.sin(k + 0.1 * k * np.arange(50)) for k in range(1, 30)}
-    assert "lower the degree" in discover({"t": np.arange(50)} | columns, "--degree", 12).refusal
+    assert "lower --degree" in discover({"t": np.arange(50)} | columns, "--degree", 12).refusal
 
 
 def test_rows_in_reverse_order(discover):

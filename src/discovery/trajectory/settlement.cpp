@@ -18,6 +18,9 @@ constexpr int fits_in_round = 3;
 /// A model that the linearised problem, or the weak form, puts this far behind is still fitted in full.
 constexpr double linearised_doubt = 4;
 constexpr double weak_form_doubt = 20;
+constexpr double narrow_win = 8;
+/// Every round tries many terms, so each parameter must clear the usual log N by this much.
+constexpr double parameter_margin = 2;
 constexpr int plain_degree = 2;
 
 std::vector<std::vector<Expression>> structure_of(const Model& model) {
@@ -85,8 +88,8 @@ std::optional<Model> Settlement::best() const {
 double Settlement::score(const Model& model, double deviance) const {
   double total = deviance / best_.dependence;
   for (const Equation& equation : model) {
-    total +=
-        static_cast<double>(equation.parameter_count()) * std::log(likelihood_->rows() / best_.dependence);
+    total += static_cast<double>(equation.parameter_count()) *
+             (std::log(likelihood_->rows() / best_.dependence) + parameter_margin);
     for (const FittedTerm& fitted : equation.terms) total += fitted.term.cost;
   }
   return total;
@@ -117,7 +120,9 @@ void Settlement::descend() {
 /// Add, drop and swap moves on the problem linearised around the incumbent. Returns whether it improved.
 bool Settlement::try_neighbours() {
   const Evidence evidence = likelihood_->evidence(best_, pool(), 1);
-  const regression::SubsetProblem problem = evidence.subsets(knowledge_);
+  regression::SubsetProblem problem = evidence.subsets(knowledge_);
+  for (regression::ColumnPrior& prior : problem.priors)
+    prior.cost += parameter_margin * static_cast<double>(prior.parameters);
   const std::optional<regression::Subset> present = regression::fit_subset(problem, evidence.chosen());
   if (!present) return false;
   neighbours_.clear();
@@ -180,6 +185,15 @@ bool Settlement::attempt(const Model& model) {
   }
   tried_[structure] = {trial.model, trial.deviance};
   if (!(trial.deviance < bar)) return false;
+  // The variances settle slowly, so a narrow win may be owed to the trial's extra iterations alone.
+  if (trial.deviance > bar - narrow_win * best_.dependence) {
+    TrajectoryFit again = likelihood_->refit(trial, best_.model, {});
+    if (score(again.model, again.deviance) < score(trial.model, trial.deviance)) {
+      tried_[structure_of(again.model)] = {again.model, again.deviance};
+      best_ = std::move(again);
+      return false;
+    }
+  }
   best_ = std::move(trial);
   return true;
 }
