@@ -81,7 +81,7 @@ class Predictor {
 
   void forecast(io::Table& table) {
     const Encoding& encoding = saved_.encoding;
-    const bool reversed = put_in_time_order(table);
+    const Indices former_rows = put_in_time_order(table);
     const Samples samples = windows(table, encoding);
     const Index last = samples.count() - 1;
     if (last < 0 || target_row(samples, encoding, last) != table.rows()) {
@@ -93,8 +93,8 @@ class Predictor {
     Matrix by_row =
         Matrix::Constant(table.rows(), encoding.shape.channels, std::numeric_limits<double>::quiet_NaN());
     for (Index sample = 0; sample < last; ++sample)
-      by_row.row(target_row(samples, encoding, sample)) = prediction_.values.row(sample);
-    if (reversed) by_row.colwise().reverseInPlace();
+      by_row.row(former_rows[target_row(samples, encoding, sample)]) = prediction_.values.row(sample);
+
     prediction_.values = std::move(by_row);
 
     const auto horizon = job_.deck.within<Index>("forecast.horizon", 1, 1, 1'000'000);

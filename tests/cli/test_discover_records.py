@@ -142,6 +142,15 @@ def test_columns_of_remarks_and_empty_ones(ensift, tmp_path):
     assert says(result, "'spare' holds no numbers")
 
 
+def test_a_falling_temperature_is_not_time(discover):
+    minutes, temperature = simulate({"T": "6 - 0.3*T"}, (80,), np.linspace(0, 10, 200)).values()
+    assert_equations(
+        discover({"minutes": minutes, "T": temperature}).json["equations"], {"T": "6 - 0.3*T"}, 1e-6
+    )
+    columns = {name.replace("t", "T"): values for name, values in reversed(oscillator().items())}
+    assert_equations(discover(columns).json["equations"], OSCILLATOR, 1e-6)
+
+
 def test_too_short_a_record(discover):
     assert "minimum length is 10 rows" in discover(oscillator(rows=5)).refusal
 

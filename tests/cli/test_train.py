@@ -265,6 +265,16 @@ def test_series_forecasts_as_numpy_does(ensift, tmp_path, cell):
     np.testing.assert_allclose([predicted["forecast"][0], predicted["predictions"][0]], expected, atol=1e-4)
 
 
+def test_series_rows_in_any_order(ensift, tmp_path):
+    time = np.arange(120.0)
+    forecasts = []
+    for order in (slice(None), slice(None, None, -1), np.random.default_rng(0).permutation(120)):
+        write_csv(tmp_path / "s.csv", {"Time (s)": time[order], "v": np.sin(time / 3)[order]})
+        assert ensift("train", "s.csv", "--series", "v", *settings(stop_steps=3), "-o", "s.h5").status == 0
+        forecasts.append(float(ensift("predict", "s.h5", "s.csv").stdout.split()[-1]))
+    assert forecasts == [forecasts[0]] * 3
+
+
 def test_series_that_leaves_its_training_range(ensift, tmp_path):
     rising = 0.2 * np.arange(500) + np.random.default_rng(0).normal(0, 0.05, 500)
     options = settings(data_window=4, stop_steps=300, ensemble_members=128)

@@ -1,40 +1,16 @@
 #include "samples/layout.hpp"
 
+#include <ensift/io/time_column.hpp>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <map>
 
 namespace ensift::discovery {
 namespace {
 
 bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::count(names, name) > 0;
-}
-
-/// "Time (s)" and "t [ms]" give "time" and "t".
-std::string bare_name(const std::string& name) {
-  std::string bare = name.substr(0, name.find_first_of("(["));
-  while (bare.ends_with(' ')) bare.pop_back();
-  for (char& letter : bare) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return bare;
-}
-
-/// Whether the column rises throughout each record, or falls throughout.
-bool is_ordered(const io::Column& column, const io::Column* trajectory) {
-  std::map<double, double> last_of_record;
-  Index rises = 0;
-  Index falls = 0;
-  for (std::size_t row = 0; row < column.values.size(); ++row) {
-    const double record = trajectory == nullptr ? 0 : trajectory->values[row];
-    if (std::isnan(column.values[row]) || std::isnan(record)) continue;
-    const auto [last, first] = last_of_record.try_emplace(record, column.values[row]);
-    if (first) continue;
-    rises += column.values[row] >= last->second ? 1 : 0;
-    falls += column.values[row] <= last->second ? 1 : 0;
-    last->second = column.values[row];
-  }
-  return column.kind != io::Column::Kind::text && (rises == 0 || falls == 0);
 }
 
 /// A column in which some cell so much as starts like a number is a state with bad cells, and is refused
@@ -49,20 +25,10 @@ bool holds_no_numbers(const io::Column& column) {
 
 std::string find_time(const io::Table& table, const ColumnRoles& roles, const io::Column* trajectory) {
   if (!roles.time.empty()) return table.column(roles.time).name;
-  // `t` comes before `T`, which is as often a temperature.
-  for (const std::string_view wanted : {"t", "time"}) {
-    if (table.find(wanted) != nullptr) return std::string(wanted);
-  }
-  for (const std::string_view wanted : {"time", "t"}) {
-    for (const io::Column& column : table.columns) {
-      const bool unit_of_other_kind =
-          column.name.starts_with('T') && wanted == "t" && !is_ordered(column, trajectory);
-      if (bare_name(column.name) == wanted && !unit_of_other_kind) return column.name;
-    }
-  }
+  if (const io::Column* time = io::time_column(table, trajectory)) return time->name;
   const auto first =
       std::ranges::find_if(table.columns, [&](const io::Column& c) { return &c != trajectory; });
-  const bool is_time = first != table.columns.end() && is_ordered(*first, trajectory) &&
+  const bool is_time = first != table.columns.end() && io::is_ordered(*first, trajectory) &&
                        table.find(first->name + "_t") == nullptr && !lists(roles.states, first->name) &&
                        !lists(roles.inputs, first->name);
   return is_time ? first->name : "";

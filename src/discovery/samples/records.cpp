@@ -1,5 +1,7 @@
 #include <ensift/discovery/records.hpp>
 
+#include <ensift/io/time_column.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -165,6 +167,12 @@ Records make_records(const std::vector<io::Table>& tables, const ColumnRoles& ro
   for (const io::Table& table : tables) {
     const Layout layout = find_layout(table, roles);
     sources.push_back(source_of(table, layout, first));
+    // The order of HDF5 datasets is that of their names, and says little.
+    if (table.lines.empty() && roles.time.empty() && !layout.time.empty() &&
+        io::column_called_time(table) == nullptr) {
+      warnings.push_back(fmt::format("{}: '{}' is taken as time; if it is not, use --time",
+                                     table.file.string(), layout.time));
+    }
     for (const std::string& name : layout.ignored)
       warnings.push_back(
           fmt::format("{}: the column '{}' holds no numbers and is left out", table.file.string(), name));

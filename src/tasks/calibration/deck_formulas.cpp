@@ -1,3 +1,4 @@
+#include <ensift/io/time_column.hpp>
 #include <ensift/models/formula_model.hpp>
 #include <ensift/models/ode_model.hpp>
 
@@ -33,9 +34,7 @@ void check_distinct(const io::Deck& deck, const Study& study, const Names& other
 
 std::string time_column(const io::Deck& deck, const io::Table& table) {
   if (const auto name = deck.find<std::string>("data.time")) return table.column(*name).name;
-  for (const char* name : {"t", "time", "Time", "TIME", "T"}) {
-    if (table.find(name) != nullptr) return name;
-  }
+  if (const io::Column* time = io::time_column(table, table.find("trajectory"))) return time->name;
   throw deck.error("data.time", "is required, as no column is called t or time");
 }
 

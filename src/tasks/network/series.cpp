@@ -1,7 +1,9 @@
 #include "series.hpp"
 
+#include <ensift/io/time_column.hpp>
+
 #include <algorithm>
-#include <cctype>
+
 #include <cmath>
 
 namespace ensift::tasks {
@@ -12,6 +14,22 @@ Vector change_scales(const Encoding& encoding) {
   Vector scales(encoding.shape.channels);
   for (Index k = 0; k < scales.size(); ++k) scales[k] = encoding.targets[k].scale / encoding.inputs[k].scale;
   return scales;
+}
+
+Indices time_order(const io::Table& table) {
+  Indices as_given = kalman::indices_of({0, table.rows()});
+  const auto dates = std::ranges::find(table.columns, io::Column::Kind::date, &io::Column::kind);
+  const io::Column* time = dates != table.columns.end() ? &*dates : io::column_called_time(table);
+  if (time == nullptr || time->kind == io::Column::Kind::text) return as_given;
+  const std::vector<double>& times = time->values;
+  if (std::ranges::any_of(times, [](double t) { return std::isnan(t); }) || std::ranges::is_sorted(times))
+    return as_given;
+  Indices order(as_given.rbegin(), as_given.rend());
+  if (std::ranges::is_sorted(times, std::greater())) return order;
+  const auto time_of = [&](Index row) { return times[row]; };
+  std::ranges::sort(order, {}, time_of);
+  // Times that repeat out of order are a clock that starts again, such as the hour of the day.
+  return std::ranges::adjacent_find(order, {}, time_of) == order.end() ? order : as_given;
 }
 
 }  // namespace
@@ -29,19 +47,15 @@ Field fit_changes(const io::Table& table, const Field& level, const Indices& row
   return {level.name, 0, level.scale * (squares > 0 ? std::sqrt(squares / count) : 1)};
 }
 
-bool put_in_time_order(io::Table& table) {
-  const auto time = std::ranges::find_if(table.columns, [](const io::Column& column) {
-    std::string name = column.name;
-    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return column.kind == io::Column::Kind::date || name == "t" || name == "time";
-  });
-  if (time == table.columns.end() ||
-      std::ranges::adjacent_find(time->values, std::less_equal()) != time->values.end()) {
-    return false;
-  }
-  for (io::Column& column : table.columns) std::ranges::reverse(column.values);
-  std::ranges::reverse(table.lines);
-  return true;
+Indices put_in_time_order(io::Table& table) {
+  Indices order = time_order(table);
+  const auto reorder = [&](auto& values) {
+    const auto before = values;
+    for (std::size_t row = 0; row < values.size(); ++row) values[row] = before[order[row]];
+  };
+  for (io::Column& column : table.columns) reorder(column.values);
+  reorder(table.lines);
+  return order;
 }
 
 Samples windows(const io::Table& table, const Encoding& encoding) {
