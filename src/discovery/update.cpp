@@ -49,6 +49,8 @@ std::optional<Estimate> estimate(const std::vector<Evidence>& evidence) {
 /// Conditions the estimate on A u = b: u -= C A' (A C A')^-1 (A u - b), and likewise for C.
 void constrain(Estimate& all, const std::vector<Evidence>& evidence,
                const std::vector<Constraint>& constraints) {
+  // A constraint that follows from earlier ones has no variance left, but for rounding on this scale.
+  const Vector free_variances = all.covariance.diagonal();
   for (const Constraint& constraint : constraints) {
     Vector row = Vector::Zero(all.values.size());
     double value = constraint.value;
@@ -65,7 +67,7 @@ void constrain(Estimate& all, const std::vector<Evidence>& evidence,
     const Vector pull = all.covariance * row;
     const double variance = row.dot(pull);
     const double excess = row.dot(all.values) - value;
-    if (variance > 1e-13 * row.cwiseAbs2().dot(all.covariance.diagonal().cwiseAbs()) && variance > 0) {
+    if (variance > 1e-13 * row.cwiseAbs2().dot(free_variances)) {
       all.values -= pull * (excess / variance);
       all.covariance -= pull * pull.transpose() / variance;
     } else if (std::abs(excess) > 1e-6 * (row.cwiseAbs().dot(all.values.cwiseAbs()) + std::abs(value))) {
